@@ -1,0 +1,122 @@
+//! Hours as instants, and a system's local clock.
+
+use jiff::{
+    Timestamp, Zoned,
+    civil::{Date, DateTime},
+    tz::TimeZone,
+};
+use serde::{Deserialize, Serialize};
+
+/// A local hour, numbered by the UTC hour since 1970 in which it starts. Numbers run on through
+/// clock changes, so a local day has 23, 24 or 25 of them.
+pub type Hour = i32;
+
+pub const DAY: Hour = 24;
+pub const WEEK: Hour = 7 * DAY;
+
+/// The hours that the service accepts: the years 2000 to 2099.
+pub const ACCEPTED: Span = Span { from: 262_968, to: 1_139_568 };
+
+/// Hours from `from` up to, not including, `to`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Span {
+    pub from: Hour,
+    pub to: Hour,
+}
+
+impl Span {
+    pub fn new(from: Hour, to: Hour) -> Self {
+        Self { from, to }
+    }
+
+    pub fn hours(self) -> std::ops::Range<Hour> {
+        self.from..self.to
+    }
+
+    pub fn len(self) -> usize {
+        self.hours().len()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.from >= self.to
+    }
+
+    pub fn contains(self, hour: Hour) -> bool {
+        self.hours().contains(&hour)
+    }
+
+    pub fn intersect(self, other: Span) -> Span {
+        Span::new(self.from.max(other.from), self.to.min(other.to))
+    }
+}
+
+/// Converts between instants, local times and hour numbers in one time zone.
+#[derive(Clone, Debug)]
+pub struct Clock {
+    zone: TimeZone,
+    /// Seconds past the UTC hour at which local hours start: 1800 in India.
+    phase: i64,
+}
+
+impl Clock {
+    /// The clock of an IANA zone, such as `America/New_York`.
+    pub fn new(zone_name: &str) -> Result<Self, jiff::Error> {
+        const START_OF_2025: Timestamp = Timestamp::constant(1_735_689_600, 0);
+        let zone = TimeZone::get(zone_name)?;
+        let phase = i64::from(-zone.to_offset(START_OF_2025).seconds()).rem_euclid(3600);
+        Ok(Self { zone, phase })
+    }
+
+    pub fn zone(&self) -> &TimeZone {
+        &self.zone
+    }
+
+    pub fn zone_name(&self) -> &str {
+        self.zone.iana_name().unwrap_or("UTC")
+    }
+
+    /// The hour that holds a Unix time, in seconds.
+    pub fn hour_at_second(&self, second: i64) -> Hour {
+        (second.saturating_sub(self.phase).div_euclid(3600)).clamp(0, Hour::MAX.into()) as Hour
+    }
+
+    pub fn hour_at(&self, instant: Timestamp) -> Hour {
+        self.hour_at_second(instant.as_second())
+    }
+
+    pub fn current_hour(&self) -> Hour {
+        self.hour_at(Timestamp::now())
+    }
+
+    pub fn start(&self, hour: Hour) -> Timestamp {
+        Timestamp::from_second(i64::from(hour) * 3600 + self.phase).unwrap_or(Timestamp::MAX)
+    }
+
+    pub fn local(&self, hour: Hour) -> Zoned {
+        self.start(hour).to_zoned(self.zone.clone())
+    }
+
+    pub fn date(&self, hour: Hour) -> Date {
+        self.zone.to_datetime(self.start(hour)).date()
+    }
+
+    /// The first hour of a local day.
+    pub fn midnight(&self, date: Date) -> Hour {
+        self.zone.to_timestamp(DateTime::from(date)).map_or(ACCEPTED.to, |instant| self.hour_at(instant))
+    }
+
+    /// The local day that holds an hour.
+    pub fn day_around(&self, hour: Hour) -> Span {
+        let date = self.date(hour);
+        Span::new(self.midnight(date), self.midnight(date.tomorrow().unwrap_or(date)))
+    }
+
+    /// RFC 3339, with the local offset.
+    pub fn format_instant(&self, instant: Timestamp) -> String {
+        format!("{:.0}", instant.display_with_offset(self.zone.to_offset(instant)))
+    }
+
+    pub fn format(&self, hour: Hour) -> String {
+        self.format_instant(self.start(hour))
+    }
+}
