@@ -1,7 +1,7 @@
 //! Hours as instants, and a system's local clock.
 
 use jiff::{
-    Timestamp, Zoned,
+    Timestamp,
     civil::{Date, DateTime},
     tz::TimeZone,
 };
@@ -92,12 +92,12 @@ impl Clock {
         Timestamp::from_second(i64::from(hour) * 3600 + self.phase).unwrap_or(Timestamp::MAX)
     }
 
-    pub fn local(&self, hour: Hour) -> Zoned {
-        self.start(hour).to_zoned(self.zone.clone())
+    pub fn local(&self, hour: Hour) -> DateTime {
+        self.zone.to_datetime(self.start(hour))
     }
 
     pub fn date(&self, hour: Hour) -> Date {
-        self.zone.to_datetime(self.start(hour)).date()
+        self.local(hour).date()
     }
 
     /// The first hour of a local day.
