@@ -1,0 +1,109 @@
+//! Stations as users see them.
+
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Sets, Station};
+use crate::{
+    ingest::{
+        place::{self, METRES_PER_DEGREE, Position},
+        sightings::hull,
+    },
+    time::Span,
+};
+
+/// A system's area reaches this far from the stations that trips leave. The Hudson is wider.
+const AREA_METRES: f64 = 1000.0;
+
+/// The rows that are one station.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Group {
+    /// The listed id first. No other group has any of them.
+    pub ids: Vec<String>,
+    /// Ascending.
+    pub keys: Vec<u32>,
+    pub name: Option<String>,
+    pub position: Option<[f64; 2]>,
+    pub capacity: Option<u32>,
+    pub departed: Option<Span>,
+}
+
+/// Greater for the row that was used last. Real ids come before names.
+fn recency(station: &Station) -> impl Ord + use<> {
+    (station.has_id, station.departed.map(|span| span.to), station.seen.map(|span| span.to))
+}
+
+/// A system's stations, ordered by their smallest key.
+pub fn group(stations: &[Station]) -> Vec<Group> {
+    let mut sets = Sets::of(stations);
+    let roots: Vec<u32> = (0..stations.len() as u32).map(|key| sets.root(key)).collect();
+    let ids = unique_ids(stations, &roots);
+    let mut keys: Vec<usize> = (0..stations.len()).collect();
+    keys.sort_by_key(|&key| (roots[key], Reverse(recency(&stations[key]))));
+    let gather = |keys: &[usize]| {
+        let rows = || keys.iter().map(|&key| &stations[key]);
+        let positions = || rows().filter_map(|station| station.position);
+        let mut group = Group {
+            ids: Vec::new(),
+            keys: keys.iter().map(|&key| key as u32).collect(),
+            name: rows().find_map(|station| station.name.clone()),
+            position: positions()
+                .find(|&position| !place::is_coarse(position))
+                .or_else(|| positions().next()),
+            capacity: rows().find_map(|station| station.capacity),
+            departed: rows().fold(None, |span, station| hull(span, station.departed)),
+        };
+        group.keys.sort_unstable();
+        let mut listed = HashSet::default();
+        // A name serves as an id only if the station may ever have been listed under it.
+        let serves =
+            |&&key: &&usize| key == keys[0] || stations[key].has_id || stations[key].departed.is_some();
+        group.ids.extend(
+            keys.iter().filter(serves).map(|&key| &ids[key]).filter(|&id| listed.insert(id)).cloned(),
+        );
+        group
+    };
+    keys.chunk_by(|&a, &b| roots[a] == roots[b]).map(gather).collect()
+}
+
+/// Each row's id. Where groups share one, the group that used it last keeps it, and the others get `~2`, `~3`.
+fn unique_ids(stations: &[Station], roots: &[u32]) -> Vec<String> {
+    let mut keys: Vec<usize> = (0..stations.len()).collect();
+    // A row that only a feed has named is the id's present holder, as the feed's reports will use the id.
+    keys.sort_by_key(|&key| {
+        let station = &stations[key];
+        Reverse((station.has_id, station.seen.is_none(), recency(station), key))
+    });
+    let written: HashSet<&str> = stations.iter().map(|station| station.id.as_str()).collect();
+    let (mut holders, mut ids) =
+        (HashMap::<&str, (u32, u32)>::default(), vec![String::new(); stations.len()]);
+    for key in keys {
+        let id = stations[key].id.as_str();
+        let (holder, suffix) = holders.entry(id).or_insert((roots[key], 1));
+        ids[key] = id.to_owned();
+        while *holder != roots[key] && written.contains(ids[key].as_str()) {
+            *suffix += 1;
+            ids[key] = format!("{id}~{suffix}");
+        }
+    }
+    ids
+}
+
+/// Whether each group lies near a station that trips leave from. With no such station, all do.
+pub fn in_area(groups: &[Group]) -> Vec<bool> {
+    let mut served: Vec<Position> =
+        groups.iter().filter(|group| group.departed.is_some()).filter_map(|group| group.position).collect();
+    served.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    let reach = AREA_METRES / METRES_PER_DEGREE;
+    let is_near = |position: Position| {
+        let band = &served[served.partition_point(|other| other[0] < position[0] - reach)..];
+        let mut band = band.iter().take_while(|other| other[0] <= position[0] + reach);
+        band.any(|&other| place::metres(position, other) <= AREA_METRES)
+    };
+    let is_new = groups.iter().all(|group| group.departed.is_none());
+    groups
+        .iter()
+        .map(|group| is_new || group.departed.is_some() || group.position.is_some_and(is_near))
+        .collect()
+}

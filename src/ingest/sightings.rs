@@ -1,0 +1,296 @@
+//! Gathers the stations that an upload's rows name, each with a robust position.
+
+use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{
+    ReadReport, Result, cell, limits,
+    place::{self, Position},
+    report::cap,
+    table::{Header, Row},
+};
+use crate::time::{Hour, Span};
+
+/// In place of an index into an upload's sightings.
+pub const NO_STATION: u32 = u32::MAX;
+
+/// Positions kept for each station. The rows with the smallest hashes give them, whatever the order.
+const SAMPLES: usize = 15;
+const ARRIVAL: u64 = 1 << 63;
+
+/// A station as one upload shows it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sighting {
+    pub id: Option<String>,
+    pub name: Option<String>,
+    pub position: Option<[f64; 2]>,
+    pub capacity: Option<u32>,
+    /// A feed's second id, which trip files often use.
+    pub short_name: Option<String>,
+    /// The hours of any use. Station lists have none.
+    pub seen: Option<Span>,
+    /// The hours in which a trip left it or a record names it.
+    pub departed: Option<Span>,
+}
+
+/// The smallest span that holds both.
+pub fn hull(a: Option<Span>, b: Option<Span>) -> Option<Span> {
+    match (a, b) {
+        (Some(a), Some(b)) => Some(Span::new(a.from.min(b.from), a.to.max(b.to))),
+        _ => a.or(b),
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct StationColumns {
+    pub id: Option<usize>,
+    pub name: Option<usize>,
+    pub lat: Option<usize>,
+    pub lon: Option<usize>,
+}
+
+impl StationColumns {
+    /// The columns of a table with one station in each row.
+    pub fn of(header: &Header) -> Self {
+        Self {
+            id: header.find(&[
+                "stationid",
+                "stationcode",
+                "stationnumber",
+                "kioskid",
+                "startstationid",
+                "station",
+                "code",
+                "number",
+                "terminal",
+                "id",
+                "pk",
+            ]),
+            name: header.find(&["name", "stationname", "kioskname", "startstationname"]),
+            lat: header.find(&["lat", "latitude", "stationlat", "stationlatitude"]),
+            lon: header.find(&[
+                "lon",
+                "lng",
+                "long",
+                "longitude",
+                "stationlon",
+                "stationlng",
+                "stationlongitude",
+            ]),
+        }
+    }
+
+    /// The row's id and name. An id that a spreadsheet rounded may stand for many stations, so it is dropped.
+    fn identify(&self, row: &Row) -> Result<(Option<String>, Option<String>)> {
+        match (self.id, row.label(self.id)?, row.label(self.name)?) {
+            (Some(column), Some(id), name) if cell::is_rounded_id(id.as_bytes()) => match name {
+                None => {
+                    Err(row.fault(column, "is an id that a spreadsheet rounded; export the column as text"))
+                }
+                name => Ok((None, name)),
+            },
+            (_, id, name) => Ok((id, name)),
+        }
+    }
+}
+
+struct Gathered {
+    /// Stands for the station in fingerprints.
+    token: u64,
+    /// How the cells of the last good position began. Parsing is spared for others that begin alike.
+    last_start: Option<[[u8; 3]; 2]>,
+    /// The rank under which a position enters `samples`.
+    cutoff: u64,
+    /// By ascending rank; those of departures come first.
+    samples: Vec<(u64, Position)>,
+    has_bad_position: bool,
+    sighting: Sighting,
+}
+
+#[derive(Default)]
+pub struct Sightings {
+    by_cells: HashMap<Box<[u8]>, u32>,
+    stations: Vec<Gathered>,
+    key: Vec<u8>,
+    has_legacy_text: bool,
+}
+
+/// One use of a station.
+pub struct Visit {
+    pub hour: Option<Hour>,
+    pub departs: bool,
+    /// A hash of the row.
+    pub rank: u64,
+}
+
+impl Sightings {
+    /// The index of the row's pair of id and name, or [`NO_STATION`] if it has neither.
+    #[inline]
+    pub fn find(&mut self, row: &Row, columns: &StationColumns) -> Result<u32> {
+        let (id, name) = (row.raw(columns.id), row.raw(columns.name));
+        self.key.clear();
+        self.key.extend_from_slice(id);
+        self.key.push(0);
+        self.key.extend_from_slice(name);
+        match self.by_cells.get(self.key.as_slice()) {
+            Some(&index) => Ok(index),
+            None => self.add(row, columns),
+        }
+    }
+
+    fn add(&mut self, row: &Row, columns: &StationColumns) -> Result<u32> {
+        limits::check_stations(self.by_cells.len() + 1)?;
+        let (id, name) = columns.identify(row)?;
+        let token = match (&id, &name) {
+            (Some(id), _) => xxh3_64(cell::without_zeros(id.as_bytes())),
+            (None, Some(name)) => xxh3_64(cell::fold(name).as_bytes()),
+            (None, None) => 0,
+        };
+        let index = if id.is_none() && name.is_none() { NO_STATION } else { self.stations.len() as u32 };
+        self.by_cells.insert(self.key.as_slice().into(), index);
+        self.has_legacy_text |= str::from_utf8(&self.key).is_err();
+        if index != NO_STATION {
+            self.stations.push(Gathered {
+                token,
+                last_start: None,
+                cutoff: u64::MAX,
+                samples: Vec::new(),
+                has_bad_position: false,
+                sighting: Sighting { id, name, ..Sighting::default() },
+            });
+        }
+        Ok(index)
+    }
+
+    #[inline]
+    pub fn token(&self, index: u32) -> u64 {
+        self.stations.get(index as usize).map_or(0, |station| station.token)
+    }
+
+    pub fn get_mut(&mut self, index: u32) -> Option<&mut Sighting> {
+        self.stations.get_mut(index as usize).map(|station| &mut station.sighting)
+    }
+
+    #[inline]
+    pub fn visit(&mut self, index: u32, row: &Row, columns: &StationColumns, visit: Visit) {
+        let Some(station) = self.stations.get_mut(index as usize) else { return };
+        let hour = visit.hour.map(|hour| Span::new(hour, hour + 1));
+        station.sighting.seen = hull(station.sighting.seen, hour);
+        if visit.departs {
+            station.sighting.departed = hull(station.sighting.departed, hour);
+        }
+        let rank = visit.rank >> 1 | if visit.departs { 0 } else { ARRIVAL };
+        let cells = [row.raw(columns.lat), row.raw(columns.lon)];
+        let start = cells[0].first_chunk().zip(cells[1].first_chunk()).map(|(lat, lon)| [*lat, *lon]);
+        let looks_usual = start.is_some() && start == station.last_start;
+        if (looks_usual && rank >= station.cutoff) || cells.iter().all(|cell| cell::is_missing(cell)) {
+            return;
+        }
+        let position = cell::decimal(cells[0]).zip(cell::decimal(cells[1])).map(Position::from);
+        let Some(position) = position.filter(|&position| place::is_plausible(position)) else {
+            station.has_bad_position = true;
+            return;
+        };
+        if !looks_usual && let Some(&(_, other)) = station.samples.first() {
+            station.has_bad_position |= place::is_swapped(position, other);
+        }
+        station.last_start = start;
+        station.sample(rank, position);
+    }
+
+    /// Joins what several threads gathered. Stations come out ordered by id and name, with each part's
+    /// indexes into them. `same` says whether two neighbours in that order are one station.
+    pub fn join(
+        parts: Vec<Self>,
+        same: impl Fn(&Sighting, &Sighting) -> bool,
+        report: &mut ReadReport,
+    ) -> Result<(Vec<Sighting>, Vec<Vec<u32>>)> {
+        if parts.iter().any(|part| part.has_legacy_text) {
+            report.note(
+                "Some names are not UTF-8, and were read as Windows text. Save as UTF-8 if they look wrong.",
+            );
+        }
+        let mut indexes: Vec<_> = parts.iter().map(|part| vec![0; part.stations.len()]).collect();
+        let mut all = Vec::with_capacity(indexes.iter().map(Vec::len).sum());
+        for (part, sightings) in parts.into_iter().enumerate() {
+            all.extend(
+                sightings.stations.into_iter().enumerate().map(|(index, one)| (Box::new(one), part, index)),
+            );
+        }
+        all.sort_unstable_by(|(a, ..), (b, ..)| {
+            (&a.sighting.id, &a.sighting.name).cmp(&(&b.sighting.id, &b.sighting.name))
+        });
+        let mut joined: Vec<Gathered> = Vec::with_capacity(all.len());
+        for (station, part, index) in all {
+            match joined.last_mut() {
+                Some(last) if same(&last.sighting, &station.sighting) => last.absorb(*station),
+                _ => joined.push(*station),
+            }
+            indexes[part][index] = joined.len() as u32 - 1;
+        }
+        limits::check_stations(joined.len())?;
+        settle_positions(&mut joined, report);
+        Ok((joined.into_iter().map(|station| station.sighting).collect(), indexes))
+    }
+}
+
+/// For tables in which an id means one station, whatever name stands beside it.
+pub fn same_id(a: &Sighting, b: &Sighting) -> bool {
+    a.id == b.id && (a.id.is_some() || a.name == b.name)
+}
+
+impl Gathered {
+    fn sample(&mut self, rank: u64, position: Position) {
+        if let Err(at) = self.samples.binary_search_by_key(&rank, |&(rank, _)| rank) {
+            self.samples.insert(at, (rank, position));
+            self.samples.truncate(SAMPLES);
+            self.cutoff = self.samples.get(SAMPLES - 1).map_or(u64::MAX, |&(rank, _)| rank);
+        }
+    }
+
+    fn absorb(&mut self, other: Self) {
+        let (own, theirs) = (&mut self.sighting, other.sighting);
+        let end = |sighting: &Sighting| sighting.seen.map(|span| span.to);
+        if own.name.is_none() || (theirs.name.is_some() && end(&theirs) > end(own)) {
+            own.name = theirs.name;
+        }
+        own.seen = hull(own.seen, theirs.seen);
+        own.departed = hull(own.departed, theirs.departed);
+        own.capacity = own.capacity.or(theirs.capacity);
+        own.short_name = own.short_name.take().or(theirs.short_name);
+        self.has_bad_position |= other.has_bad_position;
+        other.samples.into_iter().for_each(|(rank, position)| self.sample(rank, position));
+    }
+
+    /// The middle of the best class of samples: exact before rounded, and departures before arrivals, whose
+    /// positions are sometimes kilometres off.
+    fn position(&self) -> Option<Position> {
+        let class = |&(rank, position): &(u64, Position)| (place::is_coarse(position), rank >= ARRIVAL);
+        let best = self.samples.iter().map(class).min()?;
+        let samples = self.samples.iter().filter(|sample| class(sample) == best);
+        place::middle(&samples.map(|&(_, position)| position).collect::<Vec<_>>())
+    }
+}
+
+fn settle_positions(stations: &mut [Gathered], report: &mut ReadReport) {
+    let any_samples = stations.iter().flat_map(|station| station.samples.iter().take(3));
+    let centre = place::middle(&any_samples.map(|&(_, position)| position).collect::<Vec<_>>());
+    let mut doubtful = Vec::new();
+    for station in stations {
+        let count = station.samples.len();
+        station
+            .samples
+            .retain(|&(_, position)| centre.is_none_or(|centre| !place::is_swapped(position, centre)));
+        station.sighting.position = station.position();
+        if station.has_bad_position || station.samples.len() < count {
+            doubtful.extend(station.sighting.id.clone().or_else(|| station.sighting.name.clone()));
+        }
+    }
+    if !doubtful.is_empty() {
+        cap(&mut doubtful, 5);
+        report.note(format!(
+            "Positions that are 0,0, swapped, out of range or not numbers were not used, at stations {}.",
+            doubtful.join(", ")
+        ));
+    }
+}

@@ -1,0 +1,184 @@
+//! Turns rows into trips, on one thread of several.
+
+use foldhash::HashMap;
+
+use super::{
+    Trip,
+    fingerprint::{self, Facts, Fingerprint},
+    layout::Layout,
+};
+use crate::{
+    ingest::{
+        ReadReport, Result, cell,
+        sightings::{Sightings, Visit},
+        table::Row,
+        time_columns::{Change, DateFormat, Moment, TimeReader},
+    },
+    time::{ACCEPTED, Clock, DAY},
+};
+
+/// Trips by the UTC day of their start. Blocks of one size are never copied to grow, and are freed one by
+/// one, so a month takes little more memory than its trips.
+#[derive(Default)]
+pub struct Days(HashMap<i32, Vec<Vec<Trip>>>);
+
+impl Days {
+    const BLOCK: usize = 4096;
+
+    #[inline]
+    fn push(&mut self, trip: Trip) {
+        let blocks = self.0.entry(trip.start.div_euclid(DAY)).or_default();
+        match blocks.last_mut() {
+            Some(block) if block.len() < Self::BLOCK => block.push(trip),
+            last => {
+                let mut block = Vec::with_capacity(if last.is_some() { Self::BLOCK } else { 1 });
+                block.push(trip);
+                blocks.push(block);
+            }
+        }
+    }
+
+    pub fn into_blocks(self) -> impl Iterator<Item = (i32, Vec<Trip>)> {
+        self.0.into_iter().flat_map(|(day, blocks)| blocks.into_iter().map(move |block| (day, block)))
+    }
+}
+
+pub struct Gatherer<'a> {
+    pub times: TimeReader<'a>,
+    pub stations: Sightings,
+    pub days: Days,
+    /// The current table's trips without a usable id, which await their rank among equal rows.
+    unranked: Days,
+    ambiguous: u64,
+    without_end_time: u64,
+    ending_before_start: u64,
+    rounded_ids: u64,
+}
+
+impl<'a> Gatherer<'a> {
+    pub fn new(clock: &'a Clock) -> Self {
+        Self {
+            times: TimeReader::new(clock),
+            stations: Sightings::default(),
+            days: Days::default(),
+            unranked: Days::default(),
+            ambiguous: 0,
+            without_end_time: 0,
+            ending_before_start: 0,
+            rounded_ids: 0,
+        }
+    }
+
+    pub fn read(&mut self, row: &Row, layout: &Layout, format: &DateFormat) -> Result<()> {
+        let start = self.times.read(row, layout.start, format)?;
+        let weight = layout.count.map_or(Ok(1), |column| row.required_count(column))?;
+        let (from, to) = (self.stations.find(row, &layout.from)?, self.stations.find(row, &layout.to)?);
+        if weight == 0 {
+            return Ok(());
+        }
+        let end = self.end(row, layout, format, start);
+        self.ambiguous += u64::from(start.change != Change::None || end.change != Change::None);
+        let facts = Facts {
+            ride: row.value(layout.ride),
+            bike: row.value(layout.bike),
+            start: start.second,
+            end: end.second,
+            stations: [from, to].map(|station| self.stations.token(station)),
+            weight,
+        };
+        let (days, fingerprint) = match fingerprint::of(&facts, || row.quantity(layout.duration)) {
+            Fingerprint::Unique(fingerprint) => (&mut self.days, fingerprint),
+            Fingerprint::Shared(fingerprint) => {
+                self.rounded_ids += u64::from(facts.ride.is_some_and(cell::is_rounded_id));
+                (&mut self.unranked, fingerprint)
+            }
+        };
+        days.push(Trip { fingerprint, start: start.hour, end: end.hour, from, to, weight });
+        self.stations.visit(
+            from,
+            row,
+            &layout.from,
+            Visit { hour: Some(start.hour), departs: true, rank: fingerprint },
+        );
+        self.stations.visit(
+            to,
+            row,
+            &layout.to,
+            Visit { hour: Some(end.hour), departs: false, rank: fingerprint },
+        );
+        Ok(())
+    }
+
+    /// When a trip ended. A departure counts even so, so a missing or impossible end becomes the start.
+    #[inline]
+    fn end(&mut self, row: &Row, layout: &Layout, format: &DateFormat, start: Moment) -> Moment {
+        let clock = self.times.clock;
+        let at = |second, change| Moment { second, hour: clock.hour_at_second(second), change };
+        let written = layout.end.filter(|end| row.value(end.main).is_some());
+        let end = match written.and_then(|end| self.times.read(row, end, format).ok()) {
+            Some(end) if end.second >= start.second => Some(end),
+            Some(end) if end.change == Change::Repeated => Some(at(end.second + 3600, end.change)),
+            // With one date for both times, an earlier time of day is past midnight.
+            Some(end)
+                if layout.start.date.is_some()
+                    && written.is_some_and(|end| end.date == layout.start.date) =>
+            {
+                Some(at(end.second + 86_400, end.change))
+            }
+            Some(end) => Some(end),
+            None if layout.end.is_some() => None,
+            None if layout.duration.is_none() => Some(start),
+            None => layout.seconds(row).map(|seconds| at(start.second + seconds, Change::None)),
+        };
+        match end.filter(|end| ACCEPTED.contains(end.hour)) {
+            Some(end) if end.second >= start.second => return end,
+            Some(_) => self.ending_before_start += 1,
+            None => self.without_end_time += 1,
+        }
+        start
+    }
+}
+
+/// Tells equal rows of the table just read apart. The same table sent again gets the same ranks.
+pub fn rank_equal_rows(gatherers: &mut [Gatherer]) {
+    let mut days = HashMap::<_, Vec<_>>::default();
+    for (owner, gatherer) in gatherers.iter_mut().enumerate() {
+        for (day, block) in std::mem::take(&mut gatherer.unranked).into_blocks() {
+            days.entry(day).or_default().push((owner, block));
+        }
+    }
+    for blocks in days.into_values() {
+        let mut equals = HashMap::<u64, u64>::default();
+        equals.reserve(blocks.iter().map(|(_, block)| block.len()).sum());
+        for (owner, block) in blocks {
+            for trip in block {
+                let rank = equals.entry(trip.fingerprint).and_modify(|rank| *rank += 1).or_default();
+                gatherers[owner]
+                    .days
+                    .push(Trip { fingerprint: fingerprint::ranked(trip.fingerprint, *rank), ..trip });
+            }
+        }
+    }
+}
+
+pub fn report_doubts(gatherers: &[Gatherer], report: &mut ReadReport) {
+    let total = |count: fn(&Gatherer) -> u64| gatherers.iter().map(count).sum::<u64>();
+    report.ambiguous_times = total(|gatherer| gatherer.ambiguous);
+    let doubts = [
+        (
+            total(|gatherer| gatherer.without_end_time),
+            "have no readable end time, and arrive in their start hour",
+        ),
+        (
+            total(|gatherer| gatherer.ending_before_start),
+            "end before they start, and arrive in their start hour",
+        ),
+        (
+            total(|gatherer| gatherer.rounded_ids),
+            "have a ride id that a spreadsheet rounded, and are told apart by their times and stations",
+        ),
+    ];
+    for (rows, doubt) in doubts.into_iter().filter(|&(rows, _)| rows > 0) {
+        report.note(format!("{rows} rows {doubt}."));
+    }
+}
