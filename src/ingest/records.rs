@@ -171,7 +171,7 @@ impl Gatherer<'_> {
             _ => moment.hour,
         };
         // The newest rows give the position.
-        let rank = (Hour::MAX - hour) as u64 * 2;
+        let rank = (Hour::MAX - hour) as u64;
         self.stations.visit(station, row, &layout.station, Visit { hour: Some(hour), departs: true, rank });
         let record = Record { hour, station, departures, arrivals };
         self.rows.push(Sourced { record, table: self.headers.len() as u32, line: row.line as u32 });

@@ -16,7 +16,6 @@ pub const NO_STATION: u32 = u32::MAX;
 
 /// Positions kept for each station. The rows with the smallest hashes give them, whatever the order.
 const SAMPLES: usize = 15;
-const ARRIVAL: u64 = 1 << 63;
 
 /// A station as one upload shows it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -101,7 +100,7 @@ struct Gathered {
     last_start: Option<[[u8; 3]; 2]>,
     /// The rank under which a position enters `samples`.
     cutoff: u64,
-    /// By ascending rank; those of departures come first.
+    /// By ascending rank.
     samples: Vec<(u64, Position)>,
     has_bad_position: bool,
     sighting: Sighting,
@@ -179,7 +178,8 @@ impl Sightings {
         if visit.departs {
             station.sighting.departed = hull(station.sighting.departed, hour);
         }
-        let rank = visit.rank >> 1 | if visit.departs { 0 } else { ARRIVAL };
+        // A round trip gives two positions.
+        let rank = visit.rank << 1 | u64::from(visit.departs);
         let cells = [row.raw(columns.lat), row.raw(columns.lon)];
         let start = cells[0].first_chunk().zip(cells[1].first_chunk()).map(|(lat, lon)| [*lat, *lon]);
         let looks_usual = start.is_some() && start == station.last_start;
@@ -262,13 +262,11 @@ impl Gathered {
         other.samples.into_iter().for_each(|(rank, position)| self.sample(rank, position));
     }
 
-    /// The middle of the best class of samples: exact before rounded, and departures before arrivals, whose
-    /// positions are sometimes kilometres off.
+    /// The middle of the exact samples or, failing those, of the rounded ones.
     fn position(&self) -> Option<Position> {
-        let class = |&(rank, position): &(u64, Position)| (place::is_coarse(position), rank >= ARRIVAL);
-        let best = self.samples.iter().map(class).min()?;
-        let samples = self.samples.iter().filter(|sample| class(sample) == best);
-        place::middle(&samples.map(|&(_, position)| position).collect::<Vec<_>>())
+        let positions = self.samples.iter().map(|&(_, position)| position);
+        let (rounded, exact): (Vec<_>, Vec<_>) = positions.partition(|&position| place::is_coarse(position));
+        place::middle(&exact).or_else(|| place::middle(&rounded))
     }
 }
 

@@ -46,7 +46,7 @@ impl Layout {
             station.capacity = capacity.filter(|&docks| docks > 0).or(station.capacity);
             station.short_name = short_name.or(station.short_name.take());
             // A station's last row gives its position.
-            let rank = (u64::from(u32::MAX).saturating_sub(row.line)) * 2;
+            let rank = u64::from(u32::MAX).saturating_sub(row.line);
             stations.visit(index, row, &self.station, Visit { hour: None, departs: true, rank });
             Ok(())
         })

@@ -10,11 +10,16 @@ use crate::{
         place::{self, METRES_PER_DEGREE, Position},
         sightings::hull,
     },
-    time::Span,
+    time::{DAY, Hour, Span, WEEK},
 };
 
 /// A system's area reaches this far from the stations that trips leave. The Hudson is wider.
 const AREA_METRES: f64 = 1000.0;
+
+/// A station in regular use saw a trip leave within this many hours of when the others last did.
+const IDLE_HOURS: Hour = 3 * DAY;
+/// With this many stations in regular use, one that has none of them nearby marks no area.
+const MANY_STATIONS: usize = 20;
 
 /// The rows that are one station.
 #[derive(Clone, Debug, PartialEq)]
@@ -90,20 +95,35 @@ fn unique_ids(stations: &[Station], roots: &[u32]) -> Vec<String> {
     ids
 }
 
-/// Whether each group lies near a station that trips leave from. With no such station, all do.
+/// Whether each group is one that trips leave from, or lies near one in regular use. With none yet, all do.
+///
+/// A system's files also hold a few departures from a neighbouring network, which must not widen the area.
 pub fn in_area(groups: &[Group]) -> Vec<bool> {
-    let mut served: Vec<Position> =
-        groups.iter().filter(|group| group.departed.is_some()).filter_map(|group| group.position).collect();
-    served.sort_by(|a, b| a[0].total_cmp(&b[0]));
-    let reach = AREA_METRES / METRES_PER_DEGREE;
-    let is_near = |position: Position| {
-        let band = &served[served.partition_point(|other| other[0] < position[0] - reach)..];
-        let mut band = band.iter().take_while(|other| other[0] <= position[0] + reach);
-        band.any(|&other| place::metres(position, other) <= AREA_METRES)
+    let median = |of: fn(Span) -> Hour| {
+        let mut values: Vec<Hour> = groups.iter().filter_map(|group| group.departed).map(of).collect();
+        values.sort_unstable();
+        values.get(values.len() / 2).copied()
     };
-    let is_new = groups.iter().all(|group| group.departed.is_none());
-    groups
-        .iter()
-        .map(|group| is_new || group.departed.is_some() || group.position.is_some_and(is_near))
-        .collect()
+    let (Some(end), Some(length)) = (median(|span| span.to), median(|span| span.to - span.from)) else {
+        return vec![true; groups.len()];
+    };
+    let is_regular =
+        |span: Span| span.to >= end - IDLE_HOURS && span.to - span.from >= (length / 2).min(4 * WEEK);
+    let regular = groups.iter().filter(|group| group.departed.is_some_and(is_regular));
+    let mut served: Vec<Position> = regular.filter_map(|group| group.position).collect();
+    served.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    if served.len() >= MANY_STATIONS {
+        served =
+            served.iter().copied().filter(|&position| nearby(&served, position).nth(1).is_some()).collect();
+    }
+    let is_near = |position| nearby(&served, position).next().is_some();
+    groups.iter().map(|group| group.departed.is_some() || group.position.is_some_and(is_near)).collect()
+}
+
+/// Those of `sorted`, which is ascending by latitude, that are within reach of `position`.
+fn nearby(sorted: &[Position], position: Position) -> impl Iterator<Item = &Position> {
+    let reach = AREA_METRES / METRES_PER_DEGREE;
+    let band = &sorted[sorted.partition_point(|other| other[0] < position[0] - reach)..];
+    let band = band.iter().take_while(move |other| other[0] <= position[0] + reach);
+    band.filter(move |&&other| place::metres(position, other) <= AREA_METRES)
 }

@@ -18,8 +18,10 @@ const MOVE_METRES: f64 = 50.0;
 const MOVE_FROM_LISTED_METRES: f64 = 150.0;
 /// An id that comes back further away is another station.
 const ELSEWHERE_METRES: f64 = 1000.0;
-/// The same, if it has kept its name or either position is rounded.
-const FAR_ELSEWHERE_METRES: f64 = 5000.0;
+/// The same, if either position is rounded.
+const ELSEWHERE_ROUNDED_METRES: f64 = 2500.0;
+/// The same, if it has kept its name. A bike's stale GPS fix puts rarely used stations up to 8 km off.
+const ELSEWHERE_BY_NAME_METRES: f64 = 9000.0;
 /// How many rows of one id are compared with a sighting.
 const MOST_PLACES: usize = 16;
 
@@ -196,8 +198,8 @@ impl<'a, 's> Resolver<'a, 's> {
     }
 }
 
-/// Whether a sighting of a row's id is of another station. The positions of arrivals are too often wrong to
-/// show that alone, and a list's position is a correction unless the name has changed too.
+/// Whether a sighting of a row's id is of another station. A list's position is a correction, however far,
+/// unless the name has changed too.
 fn is_elsewhere(station: &Station, sighting: &Sighting, position: Option<Position>) -> bool {
     let Some((known, position)) = station.position.zip(position) else { return false };
     let metres = place::metres(known, position);
@@ -206,9 +208,12 @@ fn is_elsewhere(station: &Station, sighting: &Sighting, position: Option<Positio
     }
     let same_name =
         station.name.as_deref().zip(sighting.name.as_deref()).map(|(a, b)| name_key(a) == name_key(b));
-    let is_doubtful = same_name == Some(true) || place::is_coarse(known) || place::is_coarse(position);
-    (metres > FAR_ELSEWHERE_METRES || !is_doubtful)
-        && (same_name == Some(false) || (station.departed.is_some() && sighting.departed.is_some()))
+    let most = match same_name {
+        Some(true) => ELSEWHERE_BY_NAME_METRES,
+        _ if place::is_coarse(known) || place::is_coarse(position) => ELSEWHERE_ROUNDED_METRES,
+        _ => ELSEWHERE_METRES,
+    };
+    metres > most && (same_name == Some(false) || (station.departed.is_some() && sighting.departed.is_some()))
 }
 
 /// Orders an id's rows by how well they fit a sighting: by place, then name, then time.
@@ -231,11 +236,10 @@ fn has_moved(station: &Station, sighting: &Sighting, position: Position, is_curr
         _ => {}
     }
     let is_listed = station.capacity.is_some() || station.seen.is_none();
-    match (sighting.seen, sighting.departed) {
-        (None, _) => metres > MOVE_METRES,
-        (Some(_), None) => false,
-        _ if is_listed => is_current && metres > MOVE_FROM_LISTED_METRES,
-        _ => (is_current || station.departed.is_none()) && metres > MOVE_METRES,
+    match sighting.seen {
+        None => metres > MOVE_METRES,
+        Some(_) if is_listed => is_current && (MOVE_FROM_LISTED_METRES..ELSEWHERE_METRES).contains(&metres),
+        Some(_) => is_current && metres > MOVE_METRES,
     }
 }
 

@@ -9,7 +9,7 @@ use std::{
     ops::ControlFlow,
 };
 
-use memchr::{memchr, memchr_iter, memchr3, memrchr2};
+use memchr::{memchr, memchr_iter, memrchr2};
 
 use super::Stream;
 use crate::ingest::{IngestError, Result, limits::LINE_BYTES};
@@ -138,6 +138,25 @@ fn last_row_end(text: &[u8]) -> Option<usize> {
     Some(end)
 }
 
+/// The first `byte` or line break. Cells are too short to repay a call to `memchr3`, so this looks at eight
+/// bytes at a time in a register.
+#[inline]
+fn find_or_line_end(byte: u8, text: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 255;
+    let (words, tail) = text.as_chunks();
+    for (index, &word) in words.iter().enumerate() {
+        let matches = |byte: u8| {
+            let zeroed = u64::from_le_bytes(word) ^ (ONES * u64::from(byte));
+            zeroed.wrapping_sub(ONES) & !zeroed & (ONES << 7)
+        };
+        let found = matches(byte) | matches(b'\n') | matches(b'\r');
+        if found != 0 {
+            return Some(index * 8 + found.trailing_zeros() as usize / 8);
+        }
+    }
+    Some(words.len() * 8 + tail.iter().position(|other| [byte, b'\n', b'\r'].contains(other))?)
+}
+
 pub struct Lines<'a> {
     text: &'a [u8],
     delimiter: u8,
@@ -167,7 +186,7 @@ impl<'a> Lines<'a> {
                 rest = after;
             }
             let (cell, after) = self.quoted(rest).unwrap_or_else(|| {
-                rest.split_at(memchr3(self.delimiter, b'\n', b'\r', rest).unwrap_or(rest.len()))
+                rest.split_at(find_or_line_end(self.delimiter, rest).unwrap_or(rest.len()))
             });
             cells.push(cell.trim_ascii());
             match after {
@@ -186,7 +205,7 @@ impl<'a> Lines<'a> {
     #[inline]
     fn quoted(&mut self, text: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
         let text = text.strip_prefix(b"\"")?;
-        let mut end = memchr3(b'"', b'\n', b'\r', text)?;
+        let mut end = find_or_line_end(b'"', text)?;
         let may_span_lines = text[end] != b'"' || text.get(end + 1) == Some(&b'"');
         if may_span_lines {
             end += memchr(b'"', &text[end..])?;

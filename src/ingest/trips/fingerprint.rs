@@ -24,43 +24,53 @@ pub enum Fingerprint {
     Unique(u64),
     /// From the row's meaning: equal rows in one file are friends riding together.
     Shared(u64),
+    /// From the meaning of a row whose id a spreadsheet would round, so that it matches the saved file. The
+    /// id still tells it from its equals in the same upload.
+    Fragile { shared: u64, id: u64 },
 }
 
 /// `duration` gives the number in the row's duration cell.
 #[inline]
 pub fn of(facts: &Facts, duration: impl FnOnce() -> Option<f64>) -> Fingerprint {
     let Facts { ride, bike, start, end, stations: [from, to], weight } = *facts;
+    let meaning = || {
+        // Spreadsheets drop seconds, so those count only where nothing else tells trips apart.
+        let duration = duration();
+        let step = if ride.is_some() || bike.is_some() || duration.is_some() { 60 } else { 1 };
+        let bike = bike.map_or(0, |bike| xxh3_64(cell::without_zeros(bike)));
+        let duration = duration.map_or(0, |duration| duration.round() as u64);
+        hash([(start / step) as u64, (end / step) as u64, from, to, bike, duration, weight.into()])
+    };
     match ride {
         Some(id) if !id.iter().all(|byte| byte.is_ascii_digit() || b".,+Ee".contains(byte)) => {
             Fingerprint::Unique(xxh3_64(id))
         }
+        None => Fingerprint::Shared(meaning()),
+        Some(id) if cell::is_rounded_id(id) => Fingerprint::Shared(meaning()),
+        Some(id) if would_be_rounded(id) => Fingerprint::Fragile { shared: meaning(), id: xxh3_64(id) },
         // A short number may start again in each file, so it holds only for one station and minute.
-        Some(id) if survives_spreadsheets(id) => {
-            Fingerprint::Unique(hash([xxh3_64(cell::without_zeros(id)), (start / 60) as u64, from]))
-        }
-        _ => {
-            // Spreadsheets drop seconds, so those count only where nothing else tells trips apart.
-            let duration = duration();
-            let step = if ride.is_some() || bike.is_some() || duration.is_some() { 60 } else { 1 };
-            let bike = bike.map_or(0, |bike| xxh3_64(cell::without_zeros(bike)));
-            let duration = duration.map_or(0, |duration| duration.round() as u64);
-            Fingerprint::Shared(hash([
-                (start / step) as u64,
-                (end / step) as u64,
-                from,
-                to,
-                bike,
-                duration,
-                weight.into(),
-            ]))
-        }
+        Some(id) => Fingerprint::Unique(hash([xxh3_64(cell::without_zeros(id)), (start / 60) as u64, from])),
     }
 }
 
-/// A spreadsheet rounds long numerals, and those with an exponent. They are no ids before that either, or
-/// the saved file would not match the original.
-fn survives_spreadsheets(numeral: &[u8]) -> bool {
-    cell::without_zeros(numeral).len() < 12 && !numeral[1..].iter().any(|byte| b"Ee".contains(byte))
+/// A spreadsheet rounds numerals of twelve digits or more. Some hexadecimal ids pass for one, with or without
+/// an exponent.
+fn would_be_rounded(id: &[u8]) -> bool {
+    let digits = id.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let is_numeral = match &id[digits..] {
+        [] => true,
+        [b'E' | b'e', exponent @ ..] => {
+            (1..=3).contains(&exponent.len()) && exponent.iter().all(u8::is_ascii_digit)
+        }
+        _ => false,
+    };
+    is_numeral && cell::without_zeros(&id[..digits]).len() >= 12
+}
+
+/// The fingerprint of a tally from before its file's month. Files are cut by end time, so it stands for other
+/// trips than an equal row in the previous month's file.
+pub fn carried_over(fingerprint: u64) -> u64 {
+    ranked(fingerprint, u64::MAX)
 }
 
 /// The fingerprint of a row that follows `rank` equal ones.

@@ -110,6 +110,7 @@ pub fn read_trips(upload: &Upload, clock: &Clock, options: &TripOptions, now: Ho
     require_rows(&report)?;
     require_readable(&report)?;
     require_times_of_day(gatherers.iter().any(|gatherer| gatherer.times.timed))?;
+    rows::rank_fragile_ids(&mut gatherers);
     rows::report_doubts(&gatherers, &mut report);
     note_clock_changes(
         &mut report,
@@ -125,6 +126,9 @@ pub fn read_trips(upload: &Upload, clock: &Clock, options: &TripOptions, now: Ho
     let coverage = coverage::covered(&starts, clock, now);
     if let (Some(first), Some(last)) = (coverage.first(), coverage.last()) {
         limits::check_span(Span::new(first.from, last.to))?;
+    }
+    if let Some(first) = coverage.first().filter(|_| tallied) {
+        mark_carried_over(&mut days, clock.midnight(clock.date(first.from).first_of_month()));
     }
     report_strays(&starts, &coverage, now, &mut report);
     Ok(Trips { sightings, days, tallied, coverage, report })
@@ -181,6 +185,15 @@ fn drop_duplicates(days: &mut [(i32, Vec<Trip>)], threads: usize) -> u64 {
         own.map(work)
     });
     before - total(days)
+}
+
+fn mark_carried_over(days: &mut [(i32, Vec<Trip>)], month_start: Hour) {
+    for (_, trips) in days.iter_mut().take_while(|(day, _)| day * 24 < month_start) {
+        for trip in trips.iter_mut().filter(|trip| trip.start < month_start) {
+            trip.fingerprint = fingerprint::carried_over(trip.fingerprint);
+        }
+        trips.sort_unstable_by_key(|trip| trip.fingerprint);
+    }
 }
 
 /// Adds the totals to the report, and returns the trips that start in each hour that has any.

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     ingest::{
-        ReadReport, Result, cell,
+        ReadReport, Result,
         sightings::{Sightings, Visit},
         table::Row,
         time_columns::{Change, DateFormat, Moment, TimeReader},
@@ -17,21 +17,22 @@ use crate::{
     time::{ACCEPTED, Clock, DAY},
 };
 
-/// Trips by the UTC day of their start. Blocks of one size are never copied to grow, and are freed one by
-/// one, so a month takes little more memory than its trips.
+/// Trips by the UTC day of their start. Blocks are never copied to grow, and are large enough for the
+/// allocator to take each back alone, so a month needs little more memory than its trips.
 #[derive(Default)]
 pub struct Days(HashMap<i32, Vec<Vec<Trip>>>);
 
 impl Days {
-    const BLOCK: usize = 4096;
+    /// The trips in a day's first blocks. The last size is that of all further ones.
+    const BLOCKS: [usize; 4] = [16, 256, 2048, 18_000];
 
     #[inline]
     fn push(&mut self, trip: Trip) {
         let blocks = self.0.entry(trip.start.div_euclid(DAY)).or_default();
         match blocks.last_mut() {
-            Some(block) if block.len() < Self::BLOCK => block.push(trip),
-            last => {
-                let mut block = Vec::with_capacity(if last.is_some() { Self::BLOCK } else { 1 });
+            Some(block) if block.len() < block.capacity() => block.push(trip),
+            _ => {
+                let mut block = Vec::with_capacity(Self::BLOCKS[blocks.len().min(Self::BLOCKS.len() - 1)]);
                 block.push(trip);
                 blocks.push(block);
             }
@@ -49,6 +50,8 @@ pub struct Gatherer<'a> {
     pub days: Days,
     /// The current table's trips without a usable id, which await their rank among equal rows.
     unranked: Days,
+    /// The upload's trips with a fragile id, and its hash.
+    fragile: Vec<(Trip, u64)>,
     ambiguous: u64,
     without_end_time: u64,
     ending_before_start: u64,
@@ -62,6 +65,7 @@ impl<'a> Gatherer<'a> {
             stations: Sightings::default(),
             days: Days::default(),
             unranked: Days::default(),
+            fragile: Vec::new(),
             ambiguous: 0,
             without_end_time: 0,
             ending_before_start: 0,
@@ -86,26 +90,25 @@ impl<'a> Gatherer<'a> {
             stations: [from, to].map(|station| self.stations.token(station)),
             weight,
         };
-        let (days, fingerprint) = match fingerprint::of(&facts, || row.quantity(layout.duration)) {
-            Fingerprint::Unique(fingerprint) => (&mut self.days, fingerprint),
-            Fingerprint::Shared(fingerprint) => {
-                self.rounded_ids += u64::from(facts.ride.is_some_and(cell::is_rounded_id));
-                (&mut self.unranked, fingerprint)
+        let trip = |fingerprint| Trip { fingerprint, start: start.hour, end: end.hour, from, to, weight };
+        let fingerprint = fingerprint::of(&facts, || row.quantity(layout.duration));
+        let rank = match fingerprint {
+            Fingerprint::Unique(unique) => {
+                self.days.push(trip(unique));
+                unique
+            }
+            Fingerprint::Shared(shared) => {
+                self.rounded_ids += u64::from(facts.ride.is_some());
+                self.unranked.push(trip(shared));
+                shared
+            }
+            Fingerprint::Fragile { shared, id } => {
+                self.fragile.push((trip(shared), id));
+                shared
             }
         };
-        days.push(Trip { fingerprint, start: start.hour, end: end.hour, from, to, weight });
-        self.stations.visit(
-            from,
-            row,
-            &layout.from,
-            Visit { hour: Some(start.hour), departs: true, rank: fingerprint },
-        );
-        self.stations.visit(
-            to,
-            row,
-            &layout.to,
-            Visit { hour: Some(end.hour), departs: false, rank: fingerprint },
-        );
+        self.stations.visit(from, row, &layout.from, Visit { hour: Some(start.hour), departs: true, rank });
+        self.stations.visit(to, row, &layout.to, Visit { hour: Some(end.hour), departs: false, rank });
         Ok(())
     }
 
@@ -156,6 +159,24 @@ pub fn rank_equal_rows(gatherers: &mut [Gatherer]) {
                 gatherers[owner]
                     .days
                     .push(Trip { fingerprint: fingerprint::ranked(trip.fingerprint, *rank), ..trip });
+            }
+        }
+    }
+}
+
+/// Tells equal rows with fragile ids apart, by the order of those ids.
+pub fn rank_fragile_ids(gatherers: &mut [Gatherer]) {
+    let mut all = Vec::new();
+    for (owner, gatherer) in gatherers.iter_mut().enumerate() {
+        all.extend(std::mem::take(&mut gatherer.fragile).into_iter().map(|(trip, id)| (trip, id, owner)));
+    }
+    all.sort_unstable_by_key(|&(trip, id, _)| (trip.fingerprint, id));
+    for equals in all.chunk_by(|a, b| a.0.fingerprint == b.0.fingerprint) {
+        for (rank, repeats) in (0..).zip(equals.chunk_by(|a, b| a.1 == b.1)) {
+            for &(trip, _, owner) in repeats {
+                gatherers[owner]
+                    .days
+                    .push(Trip { fingerprint: fingerprint::ranked(trip.fingerprint, rank), ..trip });
             }
         }
     }
