@@ -1,0 +1,14 @@
+//! Regression trees on binned features: Poisson boosting, and the random forest.
+
+mod bins;
+mod boosting;
+mod ensemble;
+mod forest;
+mod grow;
+#[cfg(test)]
+mod tests;
+
+pub use boosting::{Boosting, CountRows};
+pub use ensemble::Ensemble;
+pub use forest::Forest;
+pub use grow::Trend;
