@@ -1,0 +1,269 @@
+//! Writes forecasts as JSON and CSV.
+
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+use utoipa::ToSchema;
+
+use super::Detail;
+use crate::{
+    api::listing::{cell, rounded},
+    error::Result,
+    forecast::{Forecast, View, roster::Roster},
+    local_time::LocalTime,
+    model::{FlowForecast, NegativeBinomial},
+};
+
+/// What a forecast rests on.
+#[derive(Serialize, ToSchema)]
+pub struct Basis<'a> {
+    pub model: i64,
+    pub from: &'a LocalTime,
+    /// The last hour whose counts were used.
+    pub last_data: Option<&'a LocalTime>,
+    /// The model was fitted on hours at or after `from`, so this is no fair test of it.
+    pub fitted_on_later_hours: bool,
+}
+
+impl<'a> Basis<'a> {
+    pub fn new(forecast: &'a Forecast) -> Self {
+        Self {
+            model: forecast.model.id,
+            from: &forecast.hours[0],
+            last_data: forecast.last_data.as_ref(),
+            fitted_on_later_hours: forecast.model.recipe.target.to > forecast.from,
+        }
+    }
+}
+
+/// Trips in one hour.
+#[derive(Serialize, ToSchema)]
+pub struct Demand<'a> {
+    mean: f32,
+    /// By level: `p10`, `p50`, `p97.5`.
+    #[schema(value_type = BTreeMap<String, u32>)]
+    quantiles: Quantiles<'a>,
+    /// With `explain`: the trips that the anchor expects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    anchor: Option<f32>,
+    /// With `explain`: the trips that the residual predictor adds to the anchor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    residual: Option<f32>,
+}
+
+struct Quantiles<'a>(&'a Writer, NegativeBinomial);
+
+impl Quantiles<'_> {
+    fn with_values<T>(&self, use_values: impl FnOnce(&[u32]) -> T) -> T {
+        let Self(writer, distribution) = self;
+        let mut values = [0; 99];
+        let values = &mut values[..writer.levels.len()];
+        distribution.quantiles(&writer.levels, values);
+        use_values(values)
+    }
+}
+
+impl Serialize for Quantiles<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.with_values(|values| serializer.collect_map(self.0.labels.iter().zip(values)))
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct HourForecast<'a> {
+    hour: &'a LocalTime,
+    departures: Demand<'a>,
+    /// Absent for a system with departures only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    arrivals: Option<Demand<'a>>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct StationForecast<'a> {
+    station_id: &'a str,
+    name: Option<&'a str>,
+    /// It has no history, and is forecast from its neighbours.
+    from_neighbours: bool,
+    hours: Vec<HourForecast<'a>>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct StationAnswer<'a> {
+    #[serde(flatten)]
+    basis: Basis<'a>,
+    /// If not, this is what it would see if it were open.
+    active: bool,
+    #[serde(flatten)]
+    station: StationForecast<'a>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ForecastPage<'a> {
+    #[serde(flatten)]
+    basis: Basis<'a>,
+    /// Pass it as `after` for the next page; null on the last.
+    next: Option<i64>,
+    items: Vec<StationForecast<'a>>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Totals<'a> {
+    #[serde(flatten)]
+    basis: Basis<'a>,
+    /// How many stations were summed.
+    stations: usize,
+    hours: Vec<HourForecast<'a>>,
+}
+
+pub struct Writer {
+    roster: Arc<Roster>,
+    forecast: Arc<Forecast>,
+    hours: usize,
+    levels: Vec<f32>,
+    labels: Vec<String>,
+    explain: bool,
+}
+
+impl Writer {
+    pub fn new(
+        view: &View,
+        forecast: &Arc<Forecast>,
+        hours: usize,
+        levels: Vec<f64>,
+        detail: &Detail,
+    ) -> Self {
+        Self {
+            roster: view.roster.clone(),
+            forecast: forecast.clone(),
+            hours,
+            labels: levels.iter().map(|level| format!("p{}", (level * 1e6).round() / 1e4)).collect(),
+            levels: levels.into_iter().map(|level| level as f32).collect(),
+            explain: detail.explain == Some(true),
+        }
+    }
+
+    pub fn basis(&self) -> Basis<'_> {
+        Basis::new(&self.forecast)
+    }
+
+    /// The hours of one station, or of the sum of several.
+    fn hours<'a>(&'a self, stations: &'a [usize]) -> impl Iterator<Item = HourForecast<'a>> {
+        let outlook = &self.forecast.outlook;
+        let demand = move |flow: &FlowForecast, hour: usize| {
+            let distribution =
+                if let [station] = stations { flow.at(*station, hour) } else { flow.total(stations, hour) };
+            let mean = rounded(distribution.mean);
+            let anchor = self
+                .explain
+                .then(|| rounded(stations.iter().map(|&station| flow.anchor[[station, hour]]).sum()));
+            Demand {
+                mean,
+                quantiles: Quantiles(self, distribution),
+                anchor,
+                residual: anchor.map(|anchor| rounded(mean - anchor)),
+            }
+        };
+        self.forecast.hours[..self.hours].iter().enumerate().map(move |(index, hour)| HourForecast {
+            hour,
+            departures: demand(&outlook.departures, index),
+            arrivals: outlook.arrivals.as_ref().map(|flow| demand(flow, index)),
+        })
+    }
+
+    fn station<'a>(&'a self, station: &'a usize) -> StationForecast<'a> {
+        StationForecast {
+            station_id: self.roster.id(*station),
+            name: self.roster.stations[*station].name.as_deref(),
+            from_neighbours: self.forecast.outlook.from_neighbours[*station],
+            hours: self.hours(std::slice::from_ref(station)).collect(),
+        }
+    }
+
+    pub fn json_station(&self, station: usize, active: bool) -> Result<Vec<u8>> {
+        Ok(serde_json::to_vec(&StationAnswer {
+            basis: self.basis(),
+            active,
+            station: self.station(&station),
+        })?)
+    }
+
+    pub fn json_totals(&self, stations: &[usize]) -> Result<Vec<u8>> {
+        Ok(serde_json::to_vec(&Totals {
+            basis: self.basis(),
+            stations: stations.len(),
+            hours: self.hours(stations).collect(),
+        })?)
+    }
+
+    /// A page's text before and after its items, which are its last field.
+    pub fn json_frame(&self, next: Option<i64>) -> Result<(Vec<u8>, Vec<u8>)> {
+        let mut start = serde_json::to_vec(&ForecastPage { basis: self.basis(), next, items: Vec::new() })?;
+        let end = start.split_off(start.len() - "]}".len());
+        Ok((start, end))
+    }
+
+    pub fn json_items(&self, stations: &[usize], is_first_chunk: bool) -> Result<Vec<u8>> {
+        let mut text = Vec::with_capacity(stations.len() * self.hours * 200);
+        for station in stations {
+            if !(is_first_chunk && text.is_empty()) {
+                text.push(b',');
+            }
+            serde_json::to_writer(&mut text, &self.station(station))?;
+        }
+        Ok(text)
+    }
+
+    pub fn csv_header(&self, by_station: bool) -> Vec<u8> {
+        let flows =
+            ["departures"].into_iter().chain(self.forecast.outlook.arrivals.as_ref().map(|_| "arrivals"));
+        let explained = ["anchor", "residual"].into_iter().filter(|_| self.explain);
+        let fields = ["mean"].into_iter().chain(self.labels.iter().map(String::as_str)).chain(explained);
+        let columns: String =
+            flows.flat_map(|flow| fields.clone().map(move |field| format!(",{flow}_{field}"))).collect();
+        if by_station {
+            format!("station_id,hour{columns},from_neighbours\n")
+        } else {
+            format!("hour{columns}\n")
+        }
+        .into()
+    }
+
+    pub fn csv_rows(&self, stations: &[usize]) -> Vec<u8> {
+        let mut text = Vec::with_capacity(stations.len() * self.hours * 80);
+        for &station in stations {
+            let end = if self.forecast.outlook.from_neighbours[station] { ",true\n" } else { ",false\n" };
+            self.write_csv(&mut text, &[station], &format!("{},", cell(self.roster.id(station))), end);
+        }
+        text
+    }
+
+    pub fn csv_totals(&self, stations: &[usize]) -> Vec<u8> {
+        let mut text = Vec::new();
+        self.write_csv(&mut text, stations, "", "\n");
+        text
+    }
+
+    fn write_csv(&self, text: &mut Vec<u8>, stations: &[usize], start: &str, end: &str) {
+        let (mut integer, mut decimal) = (itoa::Buffer::new(), zmij::Buffer::new());
+        for hour in self.hours(stations) {
+            text.extend_from_slice(start.as_bytes());
+            text.extend_from_slice(hour.hour.0.as_bytes());
+            let mut field = |field: &str| {
+                text.push(b',');
+                text.extend_from_slice(field.as_bytes());
+            };
+            for demand in [Some(hour.departures), hour.arrivals].into_iter().flatten() {
+                field(decimal.format(demand.mean));
+                demand
+                    .quantiles
+                    .with_values(|values| values.iter().for_each(|&value| field(integer.format(value))));
+                demand
+                    .anchor
+                    .into_iter()
+                    .chain(demand.residual)
+                    .for_each(|value| field(decimal.format(value)));
+            }
+            text.extend_from_slice(end.as_bytes());
+        }
+    }
+}

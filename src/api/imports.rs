@@ -1,0 +1,104 @@
+//! The list of imports.
+
+use axum::{Json, extract::State, response::Response};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{
+    AppState,
+    extract::{Caller, ItemPath, Path, Query, SystemPath},
+    listing::{Page, Paging},
+};
+use crate::{
+    error::Result,
+    import,
+    ingest::ReadReport,
+    local_time::{LocalTime, Window},
+    store::{
+        self,
+        imports::{ImportKind, Summary},
+    },
+    time::Clock,
+};
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct ImportReport {
+    #[serde(flatten)]
+    pub read: ReadReport,
+    /// Trips that an earlier import had brought. They are not counted again.
+    pub already_counted: u64,
+    pub new_stations: usize,
+    /// The hours that the upload covers.
+    pub coverage: Vec<Window>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Import {
+    /// Null for a dry run.
+    pub id: Option<i64>,
+    pub kind: ImportKind,
+    pub label: Option<String>,
+    pub report: ImportReport,
+    pub created_by: String,
+    pub created_at: LocalTime,
+    pub undone_at: Option<LocalTime>,
+}
+
+impl ImportReport {
+    pub fn new(summary: Summary, clock: &Clock) -> Self {
+        let Summary { report: read, already_counted, new_stations, .. } = summary;
+        let coverage = summary.coverage.into_iter().map(|span| clock.window(span)).collect();
+        Self { read, already_counted, new_stations, coverage }
+    }
+}
+
+impl Import {
+    pub fn new(row: store::imports::Import, clock: &Clock) -> Self {
+        Self {
+            id: Some(row.id),
+            kind: row.kind,
+            label: row.label,
+            report: ImportReport::new(row.summary.0, clock),
+            created_by: row.created_by,
+            created_at: clock.show_instant(row.created_at),
+            undone_at: row.undone_at.map(|at| clock.show_instant(at)),
+        }
+    }
+}
+
+/// List imports, with their reports
+#[utoipa::path(get, path = "/v1/systems/{system}/imports", tag = "data", params(SystemPath, Paging),
+    responses((status = OK, description = "Newest first", content((Page<Import> = "application/json"), (String = "text/csv")))))]
+pub async fn list_imports(
+    State(app): AppState,
+    Path(path): Path<SystemPath>,
+    Query(paging): Query<Paging>,
+) -> Result<Response> {
+    let view = app.live.view(&path.system).await?;
+    let rows = store::imports::list(&app.pool, view.system.id, paging.newest()?).await?;
+    let imports = rows.into_iter().map(|row| Import::new(row, &view.clock)).collect();
+    let columns = "id,kind,label,report.rows,report.departures,report.arrivals,report.unreadable,created_by,created_at,undone_at";
+    paging.answer_newest(imports, |import| import.id.unwrap_or_default(), columns)
+}
+
+/// Get an import
+#[utoipa::path(get, path = "/v1/systems/{system}/imports/{id}", tag = "data", params(ItemPath),
+    responses((status = OK, description = "The import", body = Import)))]
+pub async fn get_import(State(app): AppState, Path(path): Path<ItemPath>) -> Result<Json<Import>> {
+    let view = app.live.view(&path.system).await?;
+    Ok(Json(Import::new(store::imports::get(&app.pool, view.system.id, path.id).await?, &view.clock)))
+}
+
+/// Undo an import
+///
+/// Counts become what the other imports make them: a trip that another import also holds stays counted.
+#[utoipa::path(delete, path = "/v1/systems/{system}/imports/{id}", tag = "data", params(ItemPath),
+    responses((status = OK, description = "The import, now undone", body = Import)))]
+pub async fn undo_import(
+    State(app): AppState,
+    caller: Caller,
+    Path(path): Path<ItemPath>,
+) -> Result<Json<Import>> {
+    let view = app.live.view(&path.system).await?;
+    Ok(Json(Import::new(import::undo(&app, &path.system, path.id, &caller.name).await?, &view.clock)))
+}

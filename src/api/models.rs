@@ -1,0 +1,99 @@
+//! Stored models.
+
+use axum::{Json, extract::State, http::StatusCode, response::Response};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{
+    AppState,
+    extract::{Caller, ItemPath, Path, Query, SystemPath},
+    listing::{Page, Paging},
+};
+use crate::{
+    error::Result,
+    forecast::View,
+    local_time::{LocalTime, Window},
+    model::{Report, Settings},
+    store::{
+        self, Change,
+        models::{ModelRow, Part},
+    },
+};
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Model {
+    pub id: i64,
+    pub champion: bool,
+    pub settings: Settings,
+    pub source: Option<Window>,
+    pub target: Window,
+    pub artifacts: Vec<Part>,
+    pub created_by: String,
+    pub created_at: LocalTime,
+}
+
+impl Model {
+    pub fn new(row: ModelRow, view: &View) -> Self {
+        let recipe = row.recipe.0;
+        Self {
+            id: row.id,
+            champion: view.system.champion_id == Some(row.id),
+            settings: recipe.settings,
+            source: recipe.source.map(|span| view.clock.window(span)),
+            target: view.clock.window(recipe.target),
+            artifacts: row.parts.0,
+            created_by: row.created_by,
+            created_at: view.clock.show_instant(row.created_at),
+        }
+    }
+}
+
+/// List models
+#[utoipa::path(get, path = "/v1/systems/{system}/models", tag = "models", params(SystemPath, Paging),
+    responses((status = OK, description = "Newest first", content((Page<Model> = "application/json"), (String = "text/csv")))))]
+pub async fn list_models(
+    State(app): AppState,
+    Path(path): Path<SystemPath>,
+    Query(paging): Query<Paging>,
+) -> Result<Response> {
+    let view = app.live.latest_view(&path.system).await?;
+    let rows = store::models::list(&app.pool, view.system.id, paging.newest()?).await?;
+    let columns = "id,champion,settings.method,settings.preset,settings.seed,source.from,source.to,target.from,target.to,created_by,created_at";
+    paging.answer_newest(
+        rows.into_iter().map(|row| Model::new(row, &view)).collect(),
+        |model| model.id,
+        columns,
+    )
+}
+
+/// Get a model
+#[utoipa::path(get, path = "/v1/systems/{system}/models/{id}", tag = "models", params(ItemPath),
+    responses((status = OK, description = "The model", body = Model)))]
+pub async fn get_model(State(app): AppState, Path(path): Path<ItemPath>) -> Result<Json<Model>> {
+    let view = app.live.latest_view(&path.system).await?;
+    Ok(Json(Model::new(store::models::get(&app.pool, view.system.id, path.id).await?, &view)))
+}
+
+/// Get a model's adaptation report
+///
+/// What shifted between the years, what the generator and the transport did, and what each stage added.
+#[utoipa::path(get, path = "/v1/systems/{system}/models/{id}/report", tag = "models", params(ItemPath),
+    responses((status = OK, description = "The report", body = Report)))]
+pub async fn get_report(State(app): AppState, Path(path): Path<ItemPath>) -> Result<Json<Report>> {
+    let view = app.live.view(&path.system).await?;
+    Ok(Json(store::models::report(&app.pool, view.system.id, path.id).await?))
+}
+
+/// Delete a model that is not the champion
+#[utoipa::path(delete, path = "/v1/systems/{system}/models/{id}", tag = "models", params(ItemPath),
+    responses((status = NO_CONTENT, description = "Deleted")))]
+pub async fn delete_model(
+    State(app): AppState,
+    caller: Caller,
+    Path(path): Path<ItemPath>,
+) -> Result<StatusCode> {
+    let mut change = Change::begin(&app.pool, &path.system, &caller.name).await?;
+    store::models::delete(&mut change, path.id).await?;
+    app.commit(change).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,137 @@
+//! The stored counts.
+
+use std::{io::Write, sync::Arc};
+
+use axum::{
+    Json,
+    body::Body,
+    extract::State,
+    response::{IntoResponse, Response},
+};
+use futures_util::{StreamExt, stream};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{
+    AppState,
+    extract::{Bounds, Path, Query, Selection, SystemPath},
+    listing::{self, Page, Paging},
+};
+use crate::{
+    compute,
+    error::{Error, Result},
+    forecast::{
+        View,
+        counts::{self, Cell, HourCounts},
+    },
+    local_time::LocalTime,
+    time::{ACCEPTED, Hour, Span},
+};
+
+/// A page's `next` is its hour times this, plus its station's index.
+const CURSOR_BASE: i64 = 1 << 24;
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Record {
+    pub station_id: String,
+    pub hour: LocalTime,
+    pub departures: u32,
+    /// Null where it is not known.
+    pub arrivals: Option<u32>,
+    /// `records` or `trips`.
+    pub source: String,
+    /// False for stray trips, and for an hour that had not ended. Such counts are not modelled.
+    pub covered: bool,
+}
+
+/// The stations that have a count, with their departures.
+fn stored<'a>(hour: &'a HourCounts, stations: &'a [usize]) -> impl Iterator<Item = (usize, u32, Cell)> + 'a {
+    stations
+        .iter()
+        .filter_map(|&station| Some((station, hour.cells[station].departures?, hour.cells[station])))
+}
+
+fn source_and_cover(hour: &HourCounts, cell: Cell) -> (&'static str, bool) {
+    if cell.recorded { ("records", hour.covered) } else { ("trips", hour.trips_cover_departures) }
+}
+
+/// List the stored counts
+///
+/// Every count from records or trips, covered or not, by hour. Trips leave no row for a station-hour without any.
+#[utoipa::path(get, path = "/v1/systems/{system}/records", tag = "data", params(SystemPath, Bounds, Selection, Paging),
+    responses((status = OK, description = "Oldest first", content((Page<Record> = "application/json"), (String = "text/csv")))))]
+pub async fn list_records(
+    State(app): AppState,
+    Path(path): Path<SystemPath>,
+    Query(bounds): Query<Bounds>,
+    Query(selection): Query<Selection>,
+    Query(paging): Query<Paging>,
+) -> Result<Response> {
+    let view = app.live.view(&path.system).await?;
+    let mut span = bounds.span(&view.clock, ACCEPTED)?;
+    let stations = selection.find(&view.roster)?.unwrap_or_else(|| (0..view.roster.size()).collect());
+    if paging.is_csv() {
+        return Ok(stream_csv(view, span, stations));
+    }
+    let (after, limit) = paging.bounds()?;
+    span.from = span.from.max((after / CURSOR_BASE).try_into().unwrap_or(Hour::MAX));
+    let mut items = Vec::new();
+    while !span.is_empty() {
+        for hour in counts::next_hours(&app.pool, view.system.id, &view.roster, &mut span).await? {
+            let time = view.clock.show(hour.hour);
+            for (station, departures, cell) in stored(&hour, &stations) {
+                let position = i64::from(hour.hour) * CURSOR_BASE + station as i64;
+                if items.len() == limit {
+                    return Ok(Json(Page { items, next: Some(position) }).into_response());
+                }
+                if position >= after {
+                    let (station_id, (source, covered)) =
+                        (view.roster.id(station).into(), source_and_cover(&hour, cell));
+                    let (hour, arrivals, source) = (time.clone(), cell.arrivals, source.into());
+                    items.push(Record { station_id, hour, departures, arrivals, source, covered });
+                }
+            }
+        }
+    }
+    Ok(Json(Page { items, next: None }).into_response())
+}
+
+fn stream_csv(view: Arc<View>, span: Span, stations: Vec<usize>) -> Response {
+    let ids: Vec<String> =
+        (0..view.roster.size()).map(|station| listing::cell(view.roster.id(station)).into()).collect();
+    let shared = Arc::new((view, stations, ids));
+    let rows = stream::try_unfold((shared, span), async |(shared, mut span)| {
+        let view = &shared.0;
+        let hours = counts::next_hours(&view.pool, view.system.id, &view.roster, &mut span).await?;
+        if hours.is_empty() {
+            return Ok::<_, Error>(None);
+        }
+        let held = shared.clone();
+        let text = compute::briefly(move || write_csv(&held.0, &hours, &held.1, &held.2)).await??;
+        Ok(Some((text, (shared, span))))
+    });
+    let header = stream::iter([Ok(b"station_id,hour,departures,arrivals,source,covered\n".to_vec())]);
+    listing::csv(Body::from_stream(header.chain(rows)))
+}
+
+fn write_csv(
+    view: &View,
+    hours: &[HourCounts],
+    stations: &[usize],
+    ids: &[String],
+) -> std::io::Result<Vec<u8>> {
+    let (mut text, mut numbers) = (Vec::new(), [itoa::Buffer::new(); 2]);
+    for hour in hours {
+        let time = view.clock.format(hour.hour);
+        for (station, departures, cell) in stored(hour, stations) {
+            let ([first, second], (source, covered)) = (&mut numbers, source_and_cover(hour, cell));
+            let arrivals = cell.arrivals.map_or("", |count| second.format(count));
+            for field in [&ids[station], &time, first.format(departures), arrivals, source] {
+                text.extend_from_slice(field.as_bytes());
+                text.push(b',');
+            }
+            text.write_all(if covered { b"true\n" } else { b"false\n" })?;
+        }
+    }
+    Ok(text)
+}

@@ -1,0 +1,177 @@
+//! Stations, and the merges that keep their identity.
+
+use axum::{Json, extract::State, http::StatusCode, response::Response};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{
+    AppState,
+    body::JsonBody,
+    extract::{Caller, ItemPath, Path, Query, StationPath, SystemPath},
+    listing::{Page, Paging},
+};
+use crate::{
+    error::{Error, Result},
+    forecast::View,
+    ingest,
+    local_time::Window,
+    store::{self, Change},
+};
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Station {
+    pub station_id: String,
+    /// The other ids that it answers to.
+    pub aliases: Vec<String>,
+    pub name: Option<String>,
+    pub lat: Option<f64>,
+    pub lon: Option<f64>,
+    pub capacity: Option<u32>,
+    /// In use in the last four weeks of data, or installed according to a feed.
+    pub active: bool,
+    /// From its first to its last departure or record.
+    pub used: Option<Window>,
+}
+
+impl Station {
+    fn new(view: &View, index: usize, active: &[bool]) -> Self {
+        let station = &view.roster.stations[index];
+        Self {
+            station_id: station.ids[0].clone(),
+            aliases: station.ids[1..].to_vec(),
+            name: station.name.clone(),
+            lat: station.position.map(|[lat, _]| lat),
+            lon: station.position.map(|[_, lon]| lon),
+            capacity: station.capacity,
+            active: active[index],
+            used: station.departed.map(|span| view.clock.window(span)),
+        }
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Scope {
+    /// Also list stations that are not active: closed ones, and other networks' that trips end at.
+    all: Option<bool>,
+}
+
+/// List the active stations
+#[utoipa::path(get, path = "/v1/systems/{system}/stations", tag = "stations", params(SystemPath, Scope, Paging),
+    responses((status = OK, description = "The stations", content((Page<Station> = "application/json"), (String = "text/csv")))))]
+pub async fn list_stations(
+    State(app): AppState,
+    Path(path): Path<SystemPath>,
+    Query(scope): Query<Scope>,
+    Query(paging): Query<Paging>,
+) -> Result<Response> {
+    let view = app.live.view(&path.system).await?;
+    let active = view.active().await?;
+    let listed = (0..active.len()).filter(|&index| active[index] || scope.all == Some(true));
+    paging.answer(
+        listed.map(|index| Station::new(&view, index, active)).collect(),
+        "station_id,name,lat,lon,capacity,active",
+    )
+}
+
+/// Get a station
+#[utoipa::path(get, path = "/v1/systems/{system}/stations/{station}", tag = "stations", params(StationPath),
+    responses((status = OK, description = "The station", body = Station)))]
+pub async fn get_station(State(app): AppState, Path(path): Path<StationPath>) -> Result<Json<Station>> {
+    let view = app.live.view(&path.system).await?;
+    Ok(Json(Station::new(&view, view.roster.find(&path.station)?, view.active().await?)))
+}
+
+/// A link that makes two ids one station.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Merge {
+    pub id: usize,
+    pub station_id: String,
+    pub name: Option<String>,
+    pub into: String,
+    pub into_name: Option<String>,
+    /// The id that the merged station is listed under.
+    pub listed_as: String,
+    pub reason: Option<String>,
+}
+
+fn merges(view: &View) -> impl Iterator<Item = Merge> {
+    view.roster.rows.iter().enumerate().filter_map(|(key, row)| {
+        let into = &view.roster.rows[row.merged_into? as usize];
+        Some(Merge {
+            id: key,
+            station_id: row.id.clone(),
+            name: row.name.clone(),
+            into: into.id.clone(),
+            into_name: into.name.clone(),
+            listed_as: view.roster.id(view.roster.index_of_key(key as i32)?).into(),
+            reason: row.merge_reason.clone(),
+        })
+    })
+}
+
+/// List the merges, with their reasons
+#[utoipa::path(get, path = "/v1/systems/{system}/merges", tag = "stations", params(SystemPath, Paging),
+    responses((status = OK, description = "The merges", content((Page<Merge> = "application/json"), (String = "text/csv")))))]
+pub async fn list_merges(
+    State(app): AppState,
+    Path(path): Path<SystemPath>,
+    Query(paging): Query<Paging>,
+) -> Result<Response> {
+    let view = app.live.view(&path.system).await?;
+    paging.answer(merges(&view).collect(), "id,station_id,name,into,into_name,listed_as,reason")
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MergeRequest {
+    pub station_id: String,
+    pub into: String,
+}
+
+/// Merge two stations
+///
+/// Their counts add up from now on, and stay stored apart, so the merge can be undone.
+#[utoipa::path(post, path = "/v1/systems/{system}/merges", tag = "stations", params(SystemPath), request_body = MergeRequest,
+    responses((status = CREATED, description = "The merge", body = Merge)))]
+pub async fn merge_stations(
+    State(app): AppState,
+    caller: Caller,
+    Path(path): Path<SystemPath>,
+    JsonBody(request): JsonBody<MergeRequest>,
+) -> Result<(StatusCode, Json<Merge>)> {
+    let view = app.live.view(&path.system).await?;
+    let key = |id: &str| {
+        let keys = &view.roster.stations[view.roster.find(id)?].keys;
+        Ok::<_, Error>(
+            keys.iter().copied().find(|&key| view.roster.rows[key as usize].id == id).unwrap_or(keys[0]),
+        )
+    };
+    let (station, into) = (key(&request.station_id)?, key(&request.into)?);
+    let mut change = Change::begin(&app.pool, &path.system, &caller.name).await?;
+    store::stations::edit(&mut change, move |rows| Ok(ingest::merge(rows, station, into)?)).await?;
+    change.audit(&format!("merged station {:?} into {:?}", request.station_id, request.into)).await?;
+    app.commit(change).await?;
+    let merge = merges(&*app.live.view(&path.system).await?).find(|merge| merge.id == station as usize);
+    Ok((StatusCode::CREATED, Json(merge.ok_or(Error::Conflict("the merge has been undone already".into()))?)))
+}
+
+/// Undo a merge
+///
+/// Each station gets its own counts back, and they are not merged again unasked.
+#[utoipa::path(delete, path = "/v1/systems/{system}/merges/{id}", tag = "stations", params(ItemPath),
+    responses((status = NO_CONTENT, description = "Undone")))]
+pub async fn undo_merge(
+    State(app): AppState,
+    caller: Caller,
+    Path(path): Path<ItemPath>,
+) -> Result<StatusCode> {
+    let view = app.live.view(&path.system).await?;
+    let merge = merges(&view).find(|merge| merge.id as i64 == path.id);
+    let merge = merge.ok_or_else(|| Error::NotFound(format!("there is no merge {}", path.id)))?;
+    let mut change = Change::begin(&app.pool, &path.system, &caller.name).await?;
+    store::stations::edit(&mut change, move |rows| Ok(ingest::unmerge(rows, merge.id as u32)?)).await?;
+    change.audit(&format!("parted station {:?} from {:?}", merge.station_id, merge.into)).await?;
+    app.commit(change).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,189 @@
+//! `dockcast forecast` and `dockcast stock`.
+
+use anyhow::Result;
+use clap::Args;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{
+    client::{self, Client, Format},
+    output,
+};
+use crate::api::stock::{StockRisk, StockStatus};
+
+#[derive(Args, Default, Serialize)]
+pub struct Horizon {
+    /// The first hour: a date, or a time with its offset [default: now, or the end of old data]
+    #[arg(long)]
+    pub from: Option<String>,
+    /// How many hours, 1 to 168 [default: 24]
+    #[arg(long)]
+    pub hours: Option<u32>,
+    /// The model to ask [default: the champion]
+    #[arg(long)]
+    pub model: Option<i64>,
+}
+
+#[derive(Args, Default)]
+pub struct Forecast {
+    /// A station's id [default: all; the table then shows their total and the busiest]
+    pub station: Option<String>,
+    #[command(flatten)]
+    pub horizon: Horizon,
+    /// [default: 0.1,0.5,0.9]
+    #[arg(long)]
+    pub quantiles: Option<String>,
+    /// Also show each mean's anchor and residual
+    #[arg(long)]
+    pub explain: bool,
+}
+
+pub async fn run(client: &Client, options: Forecast) -> Result<()> {
+    let ask = async |path: &[&str]| {
+        let request = client.get(path).await?.query(&options.horizon);
+        anyhow::Ok(request.query(&[("quantiles", &options.quantiles)]).query(&[("explain", options.explain)]))
+    };
+    let request = match (&options.station, client.format) {
+        (Some(station), _) => ask(&["stations", station, "forecast"]).await?,
+        (None, Format::Table) => ask(&["totals"]).await?,
+        (None, _) => ask(&["forecasts"]).await?,
+    };
+    if client.format != Format::Table {
+        return client.list(request, usize::MAX).await;
+    }
+    print_hours(&client::json(request).await?)?;
+    if options.station.is_none() {
+        let request = client.get(&["forecasts"]).await?.query(&options.horizon).query(&[("quantiles", "")]);
+        print_busiest(&client::all_pages(request).await?)?;
+    }
+    Ok(())
+}
+
+fn text(value: &Value) -> String {
+    output::short_time(value.as_str().unwrap_or_default())
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Prints a station's answer, or the totals.
+fn print_hours(answer: &Value) -> Result<()> {
+    let subject = match &answer["stations"] {
+        Value::Null => format!("{} {}", text(&answer["station_id"]), text(&answer["name"])),
+        stations => format!("All {stations} stations"),
+    };
+    let last_data = answer["last_data"].as_str().map_or("none".into(), output::short_time);
+    output::line(&format!("{}: model {}, last hour of data {last_data}", subject.trim(), answer["model"]))?;
+    for (flag, value, warning) in [
+        ("from_neighbours", true, "It has no history, and is forecast from its neighbours."),
+        ("active", false, "It is not active; this is what it would see if it were open."),
+        ("fitted_on_later_hours", true, "The model was fitted on hours after this forecast's start."),
+    ] {
+        if answer[flag] == value {
+            output::line(warning)?;
+        }
+    }
+    // Each column's title, and the JSON pointer to its value within an hour.
+    let (first, mut columns) = (&answer["hours"][0], Vec::new());
+    for flow in ["departures", "arrivals"].into_iter().filter(|flow| first[flow].is_object()) {
+        let mut levels: Vec<_> =
+            first[flow]["quantiles"].as_object().into_iter().flat_map(|levels| levels.keys()).collect();
+        levels.sort_by(|a, b| a[1..].parse().unwrap_or(0.0_f64).total_cmp(&b[1..].parse().unwrap_or(0.0)));
+        columns.push((flow, format!("/{flow}/mean")));
+        columns
+            .extend(levels.into_iter().map(|level| (level.as_str(), format!("/{flow}/quantiles/{level}"))));
+        let explained = ["anchor", "residual"].into_iter().filter(|part| first[flow][part].is_number());
+        columns.extend(explained.map(|part| (part, format!("/{flow}/{part}"))));
+    }
+    let figure = |value: &Value| {
+        value
+            .as_u64()
+            .map_or_else(|| format!("{:.2}", value.as_f64().unwrap_or(0.0)), |count| count.to_string())
+    };
+    let row = |hour: &Value| {
+        let figures =
+            columns.iter().map(|(_, pointer)| hour.pointer(pointer).map(figure).unwrap_or_default());
+        [text(&hour["hour"])].into_iter().chain(figures).collect()
+    };
+    let header: Vec<_> = ["hour"].into_iter().chain(columns.iter().map(|(title, _)| *title)).collect();
+    output::table(&header, &list(&answer["hours"]).iter().map(row).collect::<Vec<_>>())
+}
+
+fn print_busiest(page: &Value) -> Result<()> {
+    let total = |station: &Value| {
+        list(&station["hours"]).iter().filter_map(|hour| hour["departures"]["mean"].as_f64()).sum::<f64>()
+    };
+    let mut stations: Vec<_> = list(&page["items"]).iter().map(|station| (total(station), station)).collect();
+    stations.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let row = |(total, station): &(f64, &Value)| {
+        vec![text(&station["station_id"]), text(&station["name"]), format!("{total:.1}")]
+    };
+    output::line("\nThe busiest over these hours (--format csv prints every station-hour):")?;
+    output::table(&["station", "name", "departures"], &stations.iter().take(5).map(row).collect::<Vec<_>>())
+}
+
+#[derive(Args)]
+pub struct Stock {
+    #[command(flatten)]
+    horizon: Horizon,
+    /// How many stations the table shows
+    #[arg(long, default_value_t = 20)]
+    top: usize,
+}
+
+pub async fn stock(client: &Client, options: Stock) -> Result<()> {
+    let request = client.get(&["stock"]).await?.query(&options.horizon);
+    if client.format != Format::Table {
+        return client.list(request, usize::MAX).await;
+    }
+    let mut page: Value = client::json(request.query(&[("limit", options.top)])).await?;
+    let stations: Vec<StockRisk> = serde_json::from_value(page["items"].take())?;
+    output::line(&format!("From {}, by model {}", text(&page["from"]), page["model"]))?;
+    if page["has_arrivals"] == false {
+        return output::line("Stock cannot be projected: this system has departures only.");
+    }
+    if stations.iter().all(|station| station.status == StockStatus::Unreported) {
+        output::line("No feed has reported any stock: import a GBFS station_status to see the risks.")?;
+    }
+    let header = [
+        "station",
+        "name",
+        "bikes",
+        "of",
+        "age (min)",
+        "empty",
+        "at",
+        "full",
+        "at",
+        "lost riders",
+        "target",
+        "add",
+    ];
+    output::table(&header, &stations.into_iter().map(stock_row).collect::<Vec<_>>())
+}
+
+fn stock_row(station: StockRisk) -> Vec<String> {
+    fn shown(value: Option<impl ToString>) -> String {
+        value.map(|value| value.to_string()).unwrap_or_default()
+    }
+    let fate = |chance: Option<f32>, at: Option<crate::local_time::LocalTime>| {
+        let likely = at.filter(|_| chance > Some(0.1)).map(|at| output::short_time(&at.0)[5..].to_owned());
+        [shown(chance.map(|chance| format!("{:.0}%", 100.0 * chance))), shown(likely)]
+    };
+    let bikes = if station.status == StockStatus::Closed { "closed".into() } else { shown(station.bikes) };
+    let now =
+        [station.station_id, shown(station.name), bikes, shown(station.capacity), shown(station.age_minutes)];
+    let advice = [
+        shown(
+            station
+                .lost_rentals
+                .zip(station.lost_returns)
+                .map(|(rentals, returns)| format!("{:.1}", rentals + returns)),
+        ),
+        shown(station.target_low.zip(station.target_high).map(|(low, high)| format!("{low}-{high}"))),
+        shown(station.bikes_to_add.map(|bikes| format!("{bikes:+}"))),
+    ];
+    [&now[..], &fate(station.p_empty, station.empty_at), &fate(station.p_full, station.full_at), &advice]
+        .concat()
+}

@@ -1,0 +1,96 @@
+//! The command line. Apart from `serve` and `demo`, each command calls a running server over HTTP.
+
+mod adapt;
+mod client;
+mod data;
+mod demo;
+mod evaluate;
+mod forecast;
+mod import;
+mod jobs;
+mod keys;
+mod models;
+mod output;
+mod serve;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+use client::{Client, Connection};
+
+use crate::config::Config;
+
+/// Hourly bike-share demand forecasts, re-adapted each year with Gen-ROTDA.
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    /// Start a server, load a simulated city or your own trip files, adapt, and keep serving
+    Demo(demo::Demo),
+    /// Run the API and the workers
+    Serve(Config),
+    /// Import files, folders or URLs: trips, records, weather, calendars, station lists, GBFS
+    Import(Call<import::Import>),
+    /// Fit a model; it becomes the champion if it is no worse
+    Adapt(Call<adapt::Adapt>),
+    /// Forecast one station, or all
+    Forecast(Call<forecast::Forecast>),
+    /// Rank the stations by their risk of running empty or full
+    Stock(Call<forecast::Stock>),
+    /// Backtest methods, or run one of the paper's experiments
+    Evaluate(Call<evaluate::Evaluate>),
+    /// Show live accuracy, and whether it is time to re-adapt
+    Monitor(Connection),
+    /// Show which days have data
+    Coverage(Call<data::Coverage>),
+    /// List, watch and cancel jobs
+    Jobs(Manage<jobs::Action>),
+    /// List, inspect, promote, roll back and move models
+    Models(Manage<models::Action>),
+    /// List and undo imports
+    Imports(Manage<data::ImportAction>),
+    /// List and merge stations
+    Stations(Manage<data::StationAction>),
+    /// List, create and set up systems
+    Systems(Manage<data::SystemAction>),
+    /// List, create and revoke keys
+    Keys(Manage<keys::Action>),
+    /// Print the OpenAPI document
+    Openapi,
+}
+
+#[derive(Args)]
+struct Call<T: Args> {
+    #[command(flatten)]
+    options: T,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+/// Without an action, it lists.
+#[derive(Args)]
+struct Manage<T: Subcommand> {
+    #[command(subcommand)]
+    action: Option<T>,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub async fn run() -> Result<()> {
+    match Command::parse() {
+        Command::Demo(demo) => demo::run(demo).await,
+        Command::Serve(config) => serve::run(config).await,
+        Command::Import(call) => import::run(&Client::new(call.connection)?, call.options).await,
+        Command::Adapt(call) => adapt::run(&Client::new(call.connection)?, call.options).await,
+        Command::Forecast(call) => forecast::run(&Client::new(call.connection)?, call.options).await,
+        Command::Stock(call) => forecast::stock(&Client::new(call.connection)?, call.options).await,
+        Command::Evaluate(call) => evaluate::run(&Client::new(call.connection)?, call.options).await,
+        Command::Monitor(connection) => models::monitor(&Client::new(connection)?).await,
+        Command::Coverage(call) => data::coverage(&Client::new(call.connection)?, call.options).await,
+        Command::Jobs(call) => jobs::run(&Client::new(call.connection)?, call.action).await,
+        Command::Models(call) => models::run(&Client::new(call.connection)?, call.action).await,
+        Command::Imports(call) => data::imports(&Client::new(call.connection)?, call.action).await,
+        Command::Stations(call) => data::stations(&Client::new(call.connection)?, call.action).await,
+        Command::Systems(call) => data::systems(&Client::new(call.connection)?, call.action).await,
+        Command::Keys(call) => keys::run(&Client::new(call.connection)?, call.action).await,
+        Command::Openapi => output::raw(format!("{}\n", crate::api::openapi().to_pretty_json()?).as_bytes()),
+    }
+}

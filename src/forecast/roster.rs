@@ -1,0 +1,85 @@
+//! A system's stations as users see them: merged, and with their latest stock.
+
+use foldhash::HashMap;
+
+use crate::{
+    error::{Error, Result},
+    ingest::{self, Group, Station},
+    model::Site,
+    store::stock::Stock,
+};
+
+/// A station's index here is its column in every panel and its row in every forecast.
+pub struct Roster {
+    /// Indexed by key.
+    pub rows: Vec<Station>,
+    pub stations: Vec<Group>,
+    pub sites: Vec<Site>,
+    pub stock: Vec<Option<Stock>>,
+    /// A feed calls it installed, and it lies in the system's area.
+    pub installed: Vec<bool>,
+    index_of_key: Vec<usize>,
+    index_of_id: HashMap<String, usize>,
+}
+
+impl Roster {
+    /// `reports` run from oldest to newest.
+    pub fn new(rows: Vec<Station>, reports: Vec<Stock>) -> Self {
+        let stations = ingest::group(&rows);
+        let (mut index_of_key, mut index_of_id) = (vec![0; rows.len()], HashMap::default());
+        for (index, station) in stations.iter().enumerate() {
+            station.keys.iter().for_each(|&key| index_of_key[key as usize] = index);
+            index_of_id.extend(station.ids.iter().map(|id| (id.clone(), index)));
+        }
+        let in_area = if reports.is_empty() { Vec::new() } else { ingest::in_area(&stations) };
+        let (mut stock, mut installed) = (vec![None; stations.len()], vec![false; stations.len()]);
+        for report in reports {
+            if let Some(&index) = index_of_id.get(&report.feed_id) {
+                installed[index] = report.installed && in_area[index];
+                stock[index] = Some(report);
+            }
+        }
+        let site = |station: &Group| Site { ids: station.ids.clone(), position: station.position };
+        Self {
+            sites: stations.iter().map(site).collect(),
+            rows,
+            stations,
+            stock,
+            installed,
+            index_of_key,
+            index_of_id,
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        self.stations.len()
+    }
+
+    pub fn id(&self, index: usize) -> &str {
+        &self.stations[index].ids[0]
+    }
+
+    /// `None` for a station that was added after this roster was read.
+    pub fn index_of_key(&self, key: i32) -> Option<usize> {
+        self.index_of_key.get(key as usize).copied()
+    }
+
+    pub fn index_of_id(&self, id: &str) -> Option<usize> {
+        self.index_of_id.get(id).copied()
+    }
+
+    pub fn find(&self, id: &str) -> Result<usize> {
+        self.index_of_id(id).ok_or_else(|| Error::NotFound(format!("this system has no station {id:?}")))
+    }
+
+    /// The stations of a comma-separated list, each once. An id that itself holds commas may stand alone.
+    pub fn find_all(&self, ids: &str) -> Result<Vec<usize>> {
+        if let Some(index) = self.index_of_id(ids) {
+            return Ok(vec![index]);
+        }
+        let mut found = ids.split(',').map(|id| self.find(id.trim())).collect::<Result<Vec<_>>>()?;
+        found.sort_unstable();
+        found.dedup();
+        Ok(found)
+    }
+}

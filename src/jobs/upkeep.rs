@@ -1,0 +1,66 @@
+//! What workers do by the clock: issue and score forecasts, follow schedules, and prune.
+
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+
+use super::{Origin, adaptation};
+use crate::{
+    app::App,
+    error::{Error, Result},
+    forecast::{View, monitoring},
+    store::{self, Newest, systems::Schedule},
+    time::{DAY, WEEK},
+};
+
+const ROUND: Duration = Duration::from_secs(5);
+const PRUNE_EVERY: Duration = Duration::from_secs(3600);
+
+pub async fn keep_up(app: &App) {
+    let (mut attended, mut pruned) = (HashMap::default(), None::<Instant>);
+    loop {
+        if pruned.is_none_or(|at| at.elapsed() > PRUNE_EVERY) {
+            pruned = store::retention::prune(&app.pool, &app.config).await.ok().map(|()| Instant::now());
+        }
+        tokio::time::sleep(ROUND).await;
+        for system in store::systems::list(&app.pool).await.unwrap_or_default() {
+            let state = (system.revision, system.clock().map(|clock| clock.current_hour()).ok());
+            if attended.get(&system.id) == Some(&state) {
+                continue;
+            }
+            match attend(app, &system.slug).await {
+                Err(Error::Unavailable) => continue,
+                Err(cause) => tracing::warn!(system = system.slug, %cause, "upkeep failed"),
+                Ok(()) => {}
+            }
+            attended.insert(system.id, state);
+        }
+    }
+}
+
+async fn attend(app: &App, slug: &str) -> Result<()> {
+    let view = app.live.latest_view(slug).await?;
+    let days = view.monitor().await?;
+    let is_advised = monitoring::advise(&days, view.champion_age().await?).due;
+    let Some(idempotency_key) = scheduled_run(&view, is_advised).await? else { return Ok(()) };
+    let origin = Origin { actor: "the schedule", idempotency_key: Some(&idempotency_key) };
+    adaptation::start(app, &view, &Default::default(), origin).await.map(drop)
+}
+
+/// Names the run that is due, the same on every server. One that fails is tried again with the next day of data.
+async fn scheduled_run(view: &View, is_advised: bool) -> Result<Option<String>> {
+    let (Some(data), schedule) = (view.data, view.system.schedule) else { return Ok(None) };
+    let interval = match schedule {
+        Schedule::Yearly => 365 * DAY,
+        Schedule::Monthly => 30 * DAY,
+        Schedule::WhenRecommended if is_advised => WEEK,
+        Schedule::WhenRecommended | Schedule::Never => return Ok(None),
+    };
+    let newest = Newest { before_id: None, limit: Some(1) };
+    let last = store::models::list(&view.pool, view.system.id, newest).await?.pop();
+    let is_due = last.as_ref().is_none_or(|model| data.to - model.recipe.data_end >= interval);
+    if !is_due || store::jobs::is_adapting(&view.pool, view.system.id).await? {
+        return Ok(None);
+    }
+    Ok(Some(format!("schedule-{}-{}", last.map_or(0, |model| model.id), view.clock.date(data.to))))
+}

@@ -1,0 +1,113 @@
+//! The queue's worker loop.
+
+use std::{
+    ops::Range,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use parking_lot::Mutex;
+use tracing::Instrument;
+
+use crate::{
+    app::App,
+    compute,
+    error::{Error, Result},
+    model::{ModelError, Progress},
+    store::{
+        self,
+        jobs::{Job, JobKind},
+    },
+};
+
+const IDLE_POLL: Duration = Duration::from_secs(1);
+const HEARTBEAT: Duration = Duration::from_millis(100);
+
+/// Carries a job's progress to its heartbeat, and a cancellation back to its computation.
+pub struct Status {
+    reached: Mutex<(&'static str, f32)>,
+    stopped: AtomicBool,
+}
+
+impl Status {
+    pub fn reach(&self, stage: &'static str, progress: f32) {
+        let mut reached = self.reached.lock();
+        *reached = (stage, progress.max(reached.1));
+    }
+
+    /// Runs model code in the background. Its progress from 0 to 1 fills `part` of the job's.
+    pub async fn compute<T: Send + 'static>(
+        self: &Arc<Self>,
+        part: Range<f32>,
+        work: impl FnOnce(Progress) -> Result<T, ModelError> + Send + 'static,
+    ) -> Result<Result<T, ModelError>> {
+        let status = self.clone();
+        let progress = move |stage, done: f32| {
+            status.reach(stage, part.start + done.clamp(0.0, 1.0) * (part.end - part.start));
+            if status.stopped.load(Ordering::Relaxed) { Err(ModelError::Cancelled) } else { Ok(()) }
+        };
+        compute::in_background(move || work(&progress)).await
+    }
+}
+
+/// Works until shutdown, when it hands back the job in hand.
+pub async fn work(app: Arc<App>) {
+    while !app.shutdown.is_cancelled() {
+        let queued = app.job_queued.notified();
+        let claim = async {
+            store::jobs::reap(&app.pool).await?;
+            store::jobs::claim(&app.pool, app.config.lease_seconds).await
+        };
+        if let Ok(Some(job)) = claim.await {
+            let span = tracing::info_span!("job", id = job.id, system = job.slug, attempt = job.attempt);
+            attend(&app, &job).instrument(span).await;
+        } else {
+            app.shutdown.run_until_cancelled(tokio::time::timeout(IDLE_POLL, queued)).await;
+        }
+    }
+}
+
+async fn attend(app: &App, job: &Job) {
+    let status = Arc::new(Status { reached: Mutex::new(("loading", 0.0)), stopped: AtomicBool::new(false) });
+    let started = Instant::now();
+    let run = async {
+        let view = app.live.latest_view(&job.slug).await?;
+        match job.kind {
+            JobKind::Adaptation => super::adaptation::run(app, &view, job, &status).await,
+            JobKind::Evaluation => super::evaluation::run(app, &view, job, &status).await,
+        }
+    };
+    let outcome = tokio::select! {
+        biased;
+        outcome = run => Some(outcome),
+        () = hold_lease(app, job, &status) => None,
+        () = app.shutdown.cancelled() => Some(Err(Error::Unavailable)),
+    };
+    status.stopped.store(true, Ordering::Relaxed);
+    // Should one of these writes fail, the lease runs out and the job is queued again.
+    let (ending, _) = match outcome {
+        Some(Ok(())) => ("succeeded", Ok(())),
+        Some(Err(Error::Unavailable)) => ("handed back", store::jobs::release(&app.pool, job).await),
+        Some(Err(cause)) => ("failed", store::jobs::fail(&app.pool, job, &cause.to_string()).await),
+        None => ("stopped", Ok(())),
+    };
+    app.live.invalidate(&job.slug);
+    tracing::info!(seconds = started.elapsed().as_secs_f32(), "{ending}");
+    metrics::histogram!("dockcast_job_seconds", "ending" => ending).record(started.elapsed());
+}
+
+/// Returns when the job is no longer this worker's.
+async fn hold_lease(app: &App, job: &Job, status: &Status) {
+    loop {
+        tokio::time::sleep(HEARTBEAT).await;
+        let (stage, progress) = *status.reached.lock();
+        if let Ok(false) =
+            store::jobs::heartbeat(&app.pool, job, stage, progress, app.config.lease_seconds).await
+        {
+            return;
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Weather and calendars.
+
+use jiff::civil::Date;
+use sqlx::PgPool;
+
+use super::Change;
+use crate::{
+    error::{Error, Result},
+    ingest::{CalendarDay, WeatherHour},
+    time::{Hour, Span},
+};
+
+/// `hours` ascend. Without an import they were polled, and replace what was polled before.
+pub async fn add_weather(change: &mut Change, import_id: Option<i64>, hours: &[WeatherHour]) -> Result<()> {
+    let Some(first) = hours.first() else { return Ok(()) };
+    // Each hour's moment also holds the following hour's precipitation.
+    change.outdates(first.hour - 1);
+    sqlx::query(
+        "insert into weather (system_id, import_id, hour, temperature_c, precipitation_mm)
+         select $1, $2, * from unnest($3::int[], $4::real[], $5::real[])
+         on conflict (system_id, hour, import_id) do update
+         set temperature_c = excluded.temperature_c, precipitation_mm = excluded.precipitation_mm",
+    )
+    .bind(change.system.id)
+    .bind(import_id)
+    .bind(hours.iter().map(|row| row.hour).collect::<Vec<_>>())
+    .bind(hours.iter().map(|row| row.temperature_c).collect::<Vec<_>>())
+    .bind(hours.iter().map(|row| row.precipitation_mm).collect::<Vec<_>>())
+    .execute(change.db())
+    .await?;
+    Ok(())
+}
+
+/// One row an hour, ascending, with each column from the last import that gave it.
+pub async fn weather(pool: &PgPool, system_id: i32, span: Span) -> Result<Vec<WeatherHour>> {
+    let query = sqlx::query_as(
+        "select hour, temperature_c, precipitation_mm from weather
+         where system_id = $1 and hour >= $2 and hour < $3 order by hour, import_id desc nulls last",
+    );
+    let rows: Vec<(Hour, Option<f32>, Option<f32>)> =
+        query.bind(system_id).bind(span.from).bind(span.to).fetch_all(pool).await?;
+    let latest = |versions: &[(Hour, Option<f32>, Option<f32>)]| WeatherHour {
+        hour: versions[0].0,
+        temperature_c: versions.iter().find_map(|version| version.1),
+        precipitation_mm: versions.iter().find_map(|version| version.2),
+    };
+    Ok(rows.chunk_by(|a, b| a.0 == b.0).map(latest).collect())
+}
+
+pub async fn add_days(change: &mut Change, import_id: i64, days: &[CalendarDay]) -> Result<()> {
+    change.outdates(Hour::MIN);
+    sqlx::query(
+        "insert into calendar_days (system_id, import_id, date, kind, name)
+         select $1, $2, * from unnest($3::text[]::date[], $4::text[], $5::text[])",
+    )
+    .bind(change.system.id)
+    .bind(import_id)
+    .bind(days.iter().map(|day| day.date.to_string()).collect::<Vec<_>>())
+    .bind(days.iter().map(|day| day.kind.as_str()).collect::<Vec<_>>())
+    .bind(days.iter().map(|day| day.name.as_str()).collect::<Vec<_>>())
+    .execute(change.db())
+    .await?;
+    Ok(())
+}
+
+/// The uploaded days from `first` to `last`, both included.
+pub async fn days(pool: &PgPool, system_id: i32, first: Date, last: Date) -> Result<Vec<CalendarDay>> {
+    let query = sqlx::query_as(
+        "select distinct on (date) to_char(date, 'YYYY-MM-DD'), kind, name from calendar_days
+         where system_id = $1 and date between $2::date and $3::date order by date, import_id desc",
+    );
+    let rows: Vec<(String, String, String)> =
+        query.bind(system_id).bind(first.to_string()).bind(last.to_string()).fetch_all(pool).await?;
+    let day = |(date, kind, name): (String, String, String)| {
+        let kind =
+            kind.parse().map_err(|_| Error::internal(format!("a calendar day has the kind {kind:?}")))?;
+        Ok(CalendarDay { date: date.parse().map_err(Error::internal)?, kind, name })
+    };
+    rows.into_iter().map(day).collect()
+}
+
+pub async fn remove(change: &mut Change, import_id: i64) -> Result<()> {
+    change.outdates(Hour::MIN);
+    let query = sqlx::query(
+        "with hours as (delete from weather where import_id = $1) delete from calendar_days where import_id = $1",
+    );
+    query.bind(import_id).execute(change.db()).await?;
+    Ok(())
+}

@@ -1,0 +1,47 @@
+//! Empty databases, in one embedded cluster that the running tests share.
+
+use std::sync::{
+    Arc, Weak,
+    atomic::{AtomicU32, Ordering},
+};
+
+use dockcast::embedded::Embedded;
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+
+/// The server stops before its folder goes.
+struct Cluster {
+    server: Embedded,
+    _folder: tempfile::TempDir,
+}
+
+#[derive(Clone)]
+pub struct Database {
+    pub url: String,
+    _cluster: Arc<Cluster>,
+}
+
+impl Database {
+    pub async fn create() -> Self {
+        static SHARED: tokio::sync::Mutex<Weak<Cluster>> = tokio::sync::Mutex::const_new(Weak::new());
+        static CREATED: AtomicU32 = AtomicU32::new(0);
+        // Each test's pool may hold 16 of a cluster's 100 connections.
+        const TESTS_A_CLUSTER: usize = 5;
+        let mut shared = SHARED.lock().await;
+        let cluster = match shared.upgrade().filter(|cluster| Arc::strong_count(cluster) <= TESTS_A_CLUSTER) {
+            Some(cluster) => cluster,
+            None => {
+                let folder = tempfile::tempdir_in("/tmp").unwrap();
+                Arc::new(Cluster { server: Embedded::start(folder.path()).await.unwrap(), _folder: folder })
+            }
+        };
+        *shared = Arc::downgrade(&cluster);
+        let name = format!("test_{}", CREATED.fetch_add(1, Ordering::Relaxed));
+        let mut admin = PgConnection::connect_with(&cluster.server.options()).await.unwrap();
+        sqlx::raw_sql(AssertSqlSafe(format!("create database {name}"))).execute(&mut admin).await.unwrap();
+        Self { url: cluster.server.url(&name), _cluster: cluster }
+    }
+
+    pub async fn connect(&self) -> PgConnection {
+        PgConnection::connect(&self.url).await.unwrap()
+    }
+}
