@@ -57,8 +57,18 @@ pub fn fold(text: &str) -> String {
 /// A finite number with a decimal point or a decimal comma, and no thousands separator.
 pub fn decimal(cell: &[u8]) -> Option<f64> {
     let retyped = || {
-        let text = str::from_utf8(cell).ok()?.trim().replace(',', ".").replace(['−', '–'], "-");
-        fast_float2::parse(text).ok()
+        let ascii = |c| match c {
+            ',' => '.',
+            '−' | '–' => '-',
+            '！'..='～' => char::from((u32::from(c) - 0xfee0) as u8),
+            c => c,
+        };
+        let text: String = str::from_utf8(cell).ok()?.trim().chars().map(ascii).collect();
+        // Accountants write -5 as (5) or 5-.
+        match text.strip_suffix('-').or_else(|| text.strip_prefix('(')?.strip_suffix(')')) {
+            Some(size) => fast_float2::parse(format!("-{size}")).ok(),
+            None => fast_float2::parse(text).ok(),
+        }
     };
     fast_float2::parse(cell).ok().or_else(retyped).filter(|number: &f64| number.is_finite())
 }

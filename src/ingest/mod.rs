@@ -16,6 +16,8 @@ mod report;
 mod sightings;
 mod station_list;
 mod table;
+#[cfg(test)]
+mod tests;
 mod time_columns;
 mod trips;
 mod weather;

@@ -42,7 +42,7 @@ impl Written {
 }
 
 /// Reads ISO 8601, dates with any separator or a month's name, Unix times and spreadsheet serial numbers.
-#[inline]
+#[inline(always)]
 pub fn parse(text: &[u8], order: Option<Order>) -> Result<Written, Unread> {
     if let [a, b, c, d, b'-', e, f, b'-', g, h, rest @ ..] = text
         && let [Some(century), Some(year), Some(month), Some(day)] =
@@ -50,6 +50,19 @@ pub fn parse(text: &[u8], order: Option<Order>) -> Result<Written, Unread> {
     {
         return complete(date(century * 100 + year, month, day), rest);
     }
+    parse_other(text, order)
+}
+
+/// Reads by a `strftime` pattern.
+pub fn parse_with(pattern: &str, text: &[u8]) -> Option<Written> {
+    let parsed = jiff::fmt::strtime::parse(pattern, text).ok()?;
+    let moment = parsed.to_date().ok()?.to_datetime(parsed.to_time().unwrap_or_default());
+    let written = Written::new(moment, parsed.offset().map(|offset| offset.seconds()));
+    Some(Written { time: written.time.filter(|_| parsed.hour().is_some()), ..written })
+}
+
+/// Whatever does not start with an ISO date.
+fn parse_other(text: &[u8], order: Option<Order>) -> Result<Written, Unread> {
     if text.iter().all(|byte| byte.is_ascii_digit() || b".,".contains(byte))
         && let Some(number) = cell::decimal(text)
     {
@@ -59,7 +72,7 @@ pub fn parse(text: &[u8], order: Option<Order>) -> Result<Written, Unread> {
     complete(arrange(parts, order, text.contains(&b'/') || text.contains(&b'-'))?, rest)
 }
 
-#[inline]
+#[inline(always)]
 fn complete(date: Option<Date>, rest: &[u8]) -> Result<Written, Unread> {
     let time = match rest {
         [] | b"." => None,
@@ -145,7 +158,8 @@ fn arrange(parts: [Part; 3], order: Option<Order>, may_be_american: bool) -> Res
                 (Some(one), Some(other)) if one != other && may_be_american => {
                     return Err(Unread::NeedsOrder);
                 }
-                (day_first, month_first) => day_first.or(month_first),
+                (None, month_first) if may_be_american => month_first,
+                (day_first, _) => day_first,
             }
         }
         _ => None,
@@ -179,7 +193,7 @@ fn numeral(text: &[u8], number: f64) -> Option<Written> {
 }
 
 /// Reads `8`, `08:05`, `8.05.30`, `080530`, `8:05:30.25 PM` or `08:05+01:00`. Fractions of a second are dropped.
-#[inline]
+#[inline(always)]
 pub fn time_of_day(mut text: &[u8]) -> Option<TimeOfDay> {
     let mut clock = [take_number(&mut text, 2)?, 0, 0];
     for part in &mut clock[1..] {
@@ -197,26 +211,34 @@ pub fn time_of_day(mut text: &[u8]) -> Option<TimeOfDay> {
         b"Z" => Some(0),
         [b'+' | b'-', ..] => Some(utc_offset(text)?),
         _ => {
-            let suffix: Vec<u8> =
-                text.iter().filter(|&&byte| byte.is_ascii_graphic() && byte != b'.').copied().collect();
-            let suffix = suffix.to_ascii_lowercase();
-            let mut zone = suffix.as_slice();
-            if let [half @ (b'a' | b'p'), b'm', rest @ ..] = zone {
-                // Some exports add "PM" to a 24-hour clock.
-                hour = if hour > 12 { hour } else { hour % 12 + if *half == b'p' { 12 } else { 0 } };
-                zone = rest;
-            }
-            match zone {
-                [] => None,
-                b"z" | b"utc" | b"gmt" => Some(0),
-                [b'u', b't', b'c', offset @ ..] | [b'g', b'm', b't', offset @ ..] | offset => {
-                    Some(utc_offset(offset)?)
-                }
-            }
+            let offset;
+            (hour, offset) = worded_suffix(hour, text)?;
+            offset
         }
     };
     let seconds = hour * 3600 + minute * 60 + second.min(59);
     (minute < 60 && second <= 60 && seconds <= DAY_SECONDS).then_some(TimeOfDay { seconds, offset })
+}
+
+/// Applies words such as `PM` and `UTC`: the hour of the day, and the offset.
+fn worded_suffix(mut hour: i32, text: &[u8]) -> Option<(i32, Option<i32>)> {
+    let suffix: Vec<u8> =
+        text.iter().filter(|&&byte| byte.is_ascii_graphic() && byte != b'.').copied().collect();
+    let suffix = suffix.to_ascii_lowercase();
+    let mut zone = suffix.as_slice();
+    if let [half @ (b'a' | b'p'), b'm', rest @ ..] = zone {
+        // Some exports add "PM" to a 24-hour clock.
+        hour = if hour > 12 { hour } else { hour % 12 + if *half == b'p' { 12 } else { 0 } };
+        zone = rest;
+    }
+    let offset = match zone {
+        [] => None,
+        b"z" | b"utc" | b"gmt" => Some(0),
+        [b'u', b't', b'c', offset @ ..] | [b'g', b'm', b't', offset @ ..] | offset => {
+            Some(utc_offset(offset)?)
+        }
+    };
+    Some((hour, offset))
 }
 
 fn utc_offset(text: &[u8]) -> Option<i32> {

@@ -4,22 +4,29 @@ pub type Position = [f64; 2];
 
 pub const METRES_PER_DEGREE: f64 = 111_195.0;
 
+/// Places further apart are two stations, even under one id and name. A bike's stale GPS fix puts a rarely
+/// used station up to 8 km off.
+pub const FAR_METRES: f64 = 9000.0;
+
 /// Exact enough within a city, and large for any two places that are far apart.
 pub fn metres(a: Position, b: Position) -> f64 {
     let east = (a[1] - b[1]) * a[0].midpoint(b[0]).to_radians().cos();
-    (a[0] - b[0]).hypot(east) * METRES_PER_DEGREE
+    ((a[0] - b[0]).powi(2) + east.powi(2)).sqrt() * METRES_PER_DEGREE
 }
 
 /// Rules out the placeholder `0,0`, and latitudes where nobody cycles, which is where a swap puts the
 /// Americas and East Asia.
 pub fn is_plausible([lat, lon]: Position) -> bool {
-    (-57.0..=72.0).contains(&lat) && lon.abs() <= 180.0 && lat != 0.0 && (lon != 0.0 || lat.abs() > 1.0)
+    (-57.0..=72.0).contains(&lat) && lon.abs() <= 180.0 && lat != 0.0 && lon != 0.0
 }
 
 /// Whether a position is far from `centre`, but near it with its latitude and longitude exchanged.
 pub fn is_swapped(position: Position, centre: Position) -> bool {
     const REGION_METRES: f64 = 100_000.0;
-    metres(position, centre) > REGION_METRES && metres([position[1], position[0]], centre) < REGION_METRES
+    // The first test is only a quick way out.
+    (position[1] - centre[0]).abs() < 1.0
+        && metres(position, centre) > REGION_METRES
+        && metres([position[1], position[0]], centre) < REGION_METRES
 }
 
 /// Rounded to a hundredth of a degree, about a kilometre, as Lyft does for bikes left outside a dock.

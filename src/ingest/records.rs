@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     NO_STATION, ReadReport, Result, Sighting, Upload, invalid, limits,
@@ -170,8 +171,7 @@ impl Gatherer<'_> {
             Change::Skipped if departures == 0 && arrivals.unwrap_or(0) == 0 => return Ok(()),
             _ => moment.hour,
         };
-        // The newest rows give the position.
-        let rank = (Hour::MAX - hour) as u64;
+        let rank = xxh3_64(&hour.to_le_bytes());
         self.stations.visit(station, row, &layout.station, Visit { hour: Some(hour), departs: true, rank });
         let record = Record { hour, station, departures, arrivals };
         self.rows.push(Sourced { record, table: self.headers.len() as u32, line: row.line as u32 });

@@ -1,7 +1,7 @@
 //! Gathers the stations that an upload's rows name, each with a robust position.
 
 use foldhash::HashMap;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{
     ReadReport, Result, cell, limits,
@@ -108,9 +108,10 @@ struct Gathered {
 
 #[derive(Default)]
 pub struct Sightings {
-    by_cells: HashMap<Box<[u8]>, u32>,
+    /// By a hash of the id and name cells. Two of the most stations allowed collide once in 4 billion uploads.
+    by_cells: HashMap<u64, u32>,
     stations: Vec<Gathered>,
-    key: Vec<u8>,
+
     has_legacy_text: bool,
 }
 
@@ -126,18 +127,14 @@ impl Sightings {
     /// The index of the row's pair of id and name, or [`NO_STATION`] if it has neither.
     #[inline]
     pub fn find(&mut self, row: &Row, columns: &StationColumns) -> Result<u32> {
-        let (id, name) = (row.raw(columns.id), row.raw(columns.name));
-        self.key.clear();
-        self.key.extend_from_slice(id);
-        self.key.push(0);
-        self.key.extend_from_slice(name);
-        match self.by_cells.get(self.key.as_slice()) {
+        let key = xxh3_64_with_seed(row.raw(columns.name), xxh3_64(row.raw(columns.id)));
+        match self.by_cells.get(&key) {
             Some(&index) => Ok(index),
-            None => self.add(row, columns),
+            None => self.add(key, row, columns),
         }
     }
 
-    fn add(&mut self, row: &Row, columns: &StationColumns) -> Result<u32> {
+    fn add(&mut self, key: u64, row: &Row, columns: &StationColumns) -> Result<u32> {
         limits::check_stations(self.by_cells.len() + 1)?;
         let (id, name) = columns.identify(row)?;
         let token = match (&id, &name) {
@@ -146,8 +143,8 @@ impl Sightings {
             (None, None) => 0,
         };
         let index = if id.is_none() && name.is_none() { NO_STATION } else { self.stations.len() as u32 };
-        self.by_cells.insert(self.key.as_slice().into(), index);
-        self.has_legacy_text |= str::from_utf8(&self.key).is_err();
+        self.by_cells.insert(key, index);
+        self.has_legacy_text |= str::from_utf8(row.raw(columns.name)).is_err();
         if index != NO_STATION {
             self.stations.push(Gathered {
                 token,
@@ -273,22 +270,36 @@ impl Gathered {
 fn settle_positions(stations: &mut [Gathered], report: &mut ReadReport) {
     let any_samples = stations.iter().flat_map(|station| station.samples.iter().take(3));
     let centre = place::middle(&any_samples.map(|&(_, position)| position).collect::<Vec<_>>());
-    let mut doubtful = Vec::new();
+    let (mut doubtful, mut scattered) = (Vec::new(), Vec::new());
     for station in stations {
         let count = station.samples.len();
         station
             .samples
             .retain(|&(_, position)| centre.is_none_or(|centre| !place::is_swapped(position, centre)));
         station.sighting.position = station.position();
+        let label = || station.sighting.id.clone().or_else(|| station.sighting.name.clone());
         if station.has_bad_position || station.samples.len() < count {
-            doubtful.extend(station.sighting.id.clone().or_else(|| station.sighting.name.clone()));
+            doubtful.extend(label());
+        }
+        let is_far = |&&(_, other): &&(u64, Position)| {
+            station
+                .sighting
+                .position
+                .is_some_and(|position| place::metres(position, other) > place::FAR_METRES)
+        };
+        if station.samples.iter().filter(is_far).count() * 4 > station.samples.len() {
+            scattered.extend(label());
         }
     }
-    if !doubtful.is_empty() {
-        cap(&mut doubtful, 5);
-        report.note(format!(
-            "Positions that are 0,0, swapped, out of range or not numbers were not used, at stations {}.",
-            doubtful.join(", ")
-        ));
+    let findings = [
+        (doubtful, "Positions that are 0,0, swapped, out of range or not numbers were not used, at stations"),
+        (
+            scattered,
+            "If an id has passed to another station, send each one's period apart. Rows give places far apart for",
+        ),
+    ];
+    for (mut labels, finding) in findings.into_iter().filter(|(labels, _)| !labels.is_empty()) {
+        cap(&mut labels, 5);
+        report.note(format!("{finding} {}.", labels.join(", ")));
     }
 }

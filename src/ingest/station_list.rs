@@ -38,6 +38,9 @@ impl Layout {
     pub(super) fn read(&self, mut table: Table, stations: &mut Sightings) -> Result<()> {
         table.read_most(std::slice::from_mut(stations), |stations, row| {
             let (capacity, short_name) = (row.count(self.capacity)?, row.label(self.short_name)?);
+            if let Some(id) = self.station.id.filter(|&id| row.raw(id).eq_ignore_ascii_case(b"total")) {
+                return Err(row.fault(id, "starts a row of totals; remove it"));
+            }
             let index = stations.find(row, &self.station)?;
             let Some(station) = stations.get_mut(index) else {
                 return Err(row.fault(self.station.id.or(self.station.name).unwrap_or(0), "names no station"));

@@ -4,8 +4,7 @@ use std::ops::ControlFlow;
 
 use jiff::{
     civil::{Date, DateTime},
-    fmt::strtime,
-    tz::{AmbiguousOffset, Offset},
+    tz::AmbiguousOffset,
 };
 
 use super::{
@@ -112,7 +111,9 @@ impl DateFormat {
                     _ => {}
                 }
                 // A date such as 01/01/2025 shows that the order matters, and not what it is.
-                rows *= usize::from(!text.iter().take(3).any(|byte| b"/-".contains(byte)));
+                if text.iter().take(3).any(|byte| b"/-".contains(byte)) {
+                    rows = 0;
+                }
             }
             rows += 1;
             let settled = order.is_some() || (doubt.is_none() && rows > ROWS_WITHOUT_DOUBT);
@@ -128,34 +129,35 @@ impl DateFormat {
         Ok(Self { order, ..self.clone() })
     }
 
-    #[inline]
+    #[inline(always)]
     fn parse(&self, text: &[u8]) -> Result<Written, Unread> {
-        let Some(pattern) = &self.pattern else { return moment::parse(text, self.order) };
-        let parsed = strtime::parse(pattern, text).map_err(|_| Unread::NotATime)?;
-        let date = parsed.to_date().map_err(|_| Unread::NotATime)?;
-        let written = Written::new(
-            date.to_datetime(parsed.to_time().unwrap_or_default()),
-            parsed.offset().map(Offset::seconds),
-        );
-        Ok(Written { time: written.time.filter(|_| parsed.hour().is_some()), date })
+        match &self.pattern {
+            None => moment::parse(text, self.order),
+            Some(pattern) => moment::parse_with(pattern, text).ok_or(Unread::NotATime),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, row: &Row, columns: TimeColumns) -> Result<Written> {
-        let main = row.raw(columns.main);
-        let Some(date_column) = columns.date else {
-            return self.parse(main).map_err(|why| self.fault(row, columns.main, why));
-        };
+        match columns.date {
+            None => self.parse(row.raw(columns.main)).map_err(|why| self.fault(row, columns.main, why)),
+            Some(date_column) => self.read_apart(row, date_column, columns.main),
+        }
+    }
+
+    fn read_apart(&self, row: &Row, date_column: usize, time_column: usize) -> Result<Written> {
+        let main = row.raw(time_column);
         if let Ok(whole @ Written { time: Some(_), .. }) = self.parse(main) {
             return Ok(whole);
         }
         let date = self.parse(row.raw(date_column)).map_err(|why| self.fault(row, date_column, why))?.date;
+        // A spreadsheet's time is a fraction of a day, but 0.30 is half past midnight.
         let fraction = cell::decimal(main).filter(|days| (0.0..1.0).contains(days) && main.len() != 4);
         let time = match fraction {
             Some(days) => Some(TimeOfDay { seconds: (days * 86_400.0).round() as i32, offset: None }),
             None => moment::time_of_day(main),
         };
-        let time = time.ok_or_else(|| row.fault(columns.main, "is not a time of day"))?;
+        let time = time.ok_or_else(|| row.fault(time_column, "is not a time of day"))?;
         Ok(Written { date, time: Some(time) })
     }
 

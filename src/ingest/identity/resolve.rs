@@ -20,8 +20,6 @@ const MOVE_FROM_LISTED_METRES: f64 = 150.0;
 const ELSEWHERE_METRES: f64 = 1000.0;
 /// The same, if either position is rounded.
 const ELSEWHERE_ROUNDED_METRES: f64 = 2500.0;
-/// The same, if it has kept its name. A bike's stale GPS fix puts rarely used stations up to 8 km off.
-const ELSEWHERE_BY_NAME_METRES: f64 = 9000.0;
 /// How many rows of one id are compared with a sighting.
 const MOST_PLACES: usize = 16;
 
@@ -209,7 +207,7 @@ fn is_elsewhere(station: &Station, sighting: &Sighting, position: Option<Positio
     let same_name =
         station.name.as_deref().zip(sighting.name.as_deref()).map(|(a, b)| name_key(a) == name_key(b));
     let most = match same_name {
-        Some(true) => ELSEWHERE_BY_NAME_METRES,
+        Some(true) => place::FAR_METRES,
         _ if place::is_coarse(known) || place::is_coarse(position) => ELSEWHERE_ROUNDED_METRES,
         _ => ELSEWHERE_METRES,
     };

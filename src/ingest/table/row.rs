@@ -56,7 +56,10 @@ impl<'a> Row<'a> {
             Some(count) if count.fract() == 0.0 && (0.0..=limits::COUNT.into()).contains(&count) => {
                 Ok(Some(count as u32))
             }
-            _ => Err(self.fault(column, format!("is not a whole number from 0 to {}", limits::COUNT))),
+            _ => Err(self.fault(
+                column,
+                format!("is not a whole number from 0 to {}, in plain digits", limits::COUNT),
+            )),
         }
     }
 

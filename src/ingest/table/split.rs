@@ -138,28 +138,26 @@ fn last_row_end(text: &[u8]) -> Option<usize> {
     Some(end)
 }
 
-/// The first `byte` or line break. Cells are too short to repay a call to `memchr3`, so this looks at eight
-/// bytes at a time in a register.
-#[inline]
-fn find_or_line_end(byte: u8, text: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 255;
-    let (words, tail) = text.as_chunks();
-    for (index, &word) in words.iter().enumerate() {
-        let matches = |byte: u8| {
-            let zeroed = u64::from_le_bytes(word) ^ (ONES * u64::from(byte));
-            zeroed.wrapping_sub(ONES) & !zeroed & (ONES << 7)
-        };
-        let found = matches(byte) | matches(b'\n') | matches(b'\r');
-        if found != 0 {
-            return Some(index * 8 + found.trailing_zeros() as usize / 8);
-        }
-    }
-    Some(words.len() * 8 + tail.iter().position(|other| [byte, b'\n', b'\r'].contains(other))?)
+/// A bit for each of the first 64 bytes that is a delimiter, a quote or a line break. Cells are too short to
+/// repay a search each, and this form compiles to vector instructions.
+fn marks(text: &[u8], delimiter: u8) -> u64 {
+    let block = text.first_chunk::<64>().copied().unwrap_or_else(|| {
+        let mut padded = [b'\n'; 64];
+        padded[..text.len()].copy_from_slice(text);
+        padded
+    });
+    let flags =
+        block.map(|byte| u8::from((byte == delimiter) | (byte == b'"') | (byte == b'\n') | (byte == b'\r')));
+    let pack = |word: &[u8; 8]| (u64::from_le_bytes(*word).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+    u64::from_le_bytes(std::array::from_fn(|word| pack(&flags.as_chunks().0[word])))
 }
 
 pub struct Lines<'a> {
     text: &'a [u8],
     delimiter: u8,
+    /// The [`marks`] of the text from `marked` on.
+    marks: u64,
+    marked: usize,
     /// Bytes consumed so far.
     pub offset: usize,
     /// Line breaks passed so far.
@@ -173,7 +171,7 @@ pub struct Line {
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a [u8], delimiter: u8) -> Self {
-        Self { text, delimiter, offset: 0, breaks: 0 }
+        Self { text, delimiter, marks: marks(text, delimiter), marked: 0, offset: 0, breaks: 0 }
     }
 
     /// Splits the next row into trimmed cells. Quotes around a cell are dropped; doubled ones stay.
@@ -185,9 +183,10 @@ impl<'a> Lines<'a> {
             while let [b' ', after @ ..] = rest {
                 rest = after;
             }
-            let (cell, after) = self.quoted(rest).unwrap_or_else(|| {
-                rest.split_at(find_or_line_end(self.delimiter, rest).unwrap_or(rest.len()))
-            });
+            let (cell, after) = match self.quoted(rest) {
+                Some(quoted) => quoted,
+                None => rest.split_at(self.find_or_line_end(self.delimiter, rest)),
+            };
             cells.push(cell.trim_ascii());
             match after {
                 [first, after @ ..] if *first == self.delimiter => rest = after,
@@ -201,12 +200,35 @@ impl<'a> Lines<'a> {
         }
     }
 
+    /// The first `byte` or line break in `rest`, which ends the text; or its length.
+    #[inline]
+    fn find_or_line_end(&mut self, byte: u8, rest: &[u8]) -> usize {
+        let start = self.text.len() - rest.len();
+        let mut at = start;
+        while at < self.text.len() {
+            if at.wrapping_sub(self.marked) >= 64 {
+                (self.marks, self.marked) = (marks(&self.text[at..], self.delimiter), at);
+            }
+            let ahead = self.marks >> (at - self.marked);
+            if ahead == 0 {
+                at = self.marked + 64;
+                continue;
+            }
+            at += ahead.trailing_zeros() as usize;
+            if self.text.get(at).is_none_or(|&found| found == byte || found == b'\n' || found == b'\r') {
+                return at - start;
+            }
+            at += 1;
+        }
+        rest.len()
+    }
+
     /// A quoted cell and what follows it, unless its quotes do not enclose the whole cell.
     #[inline]
     fn quoted(&mut self, text: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
         let text = text.strip_prefix(b"\"")?;
-        let mut end = find_or_line_end(b'"', text)?;
-        let may_span_lines = text[end] != b'"' || text.get(end + 1) == Some(&b'"');
+        let mut end = self.find_or_line_end(b'"', text);
+        let may_span_lines = *text.get(end)? != b'"' || text.get(end + 1) == Some(&b'"');
         if may_span_lines {
             end += memchr(b'"', &text[end..])?;
             while text.get(end + 1) == Some(&b'"') {

@@ -94,7 +94,11 @@ impl Walk<'_, '_> {
             stream =
                 Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream));
         }
-        let mut marks = head.iter().filter(|byte| byte.is_ascii_graphic());
+        // Looking past a comment or a code fence lets the JSON parser be the one to object to it.
+        let lines = head
+            .split(|&byte| byte == b'\n')
+            .skip_while(|line| line.starts_with(b"//") || line.starts_with(b"```"));
+        let mut marks = lines.flatten().filter(|byte| byte.is_ascii_graphic());
         let is_json = matches!(
             (marks.next(), marks.next()),
             (Some(b'{'), Some(b'"' | b'}' | b'\'')) | (Some(b'['), Some(b'{' | b']'))

@@ -11,6 +11,7 @@ use crate::ingest::cell;
 pub struct Facts<'a> {
     pub ride: Option<&'a [u8]>,
     pub bike: Option<&'a [u8]>,
+    pub duration: Option<&'a [u8]>,
     /// Unix times.
     pub start: i64,
     pub end: i64,
@@ -29,16 +30,15 @@ pub enum Fingerprint {
     Fragile { shared: u64, id: u64 },
 }
 
-/// `duration` gives the number in the row's duration cell.
 #[inline]
-pub fn of(facts: &Facts, duration: impl FnOnce() -> Option<f64>) -> Fingerprint {
-    let Facts { ride, bike, start, end, stations: [from, to], weight } = *facts;
+pub fn of(facts: &Facts) -> Fingerprint {
+    let Facts { ride, bike, duration, start, end, stations: [from, to], weight } = *facts;
     let meaning = || {
         // Spreadsheets drop seconds, so those count only where nothing else tells trips apart.
-        let duration = duration();
+
         let step = if ride.is_some() || bike.is_some() || duration.is_some() { 60 } else { 1 };
         let bike = bike.map_or(0, |bike| xxh3_64(cell::without_zeros(bike)));
-        let duration = duration.map_or(0, |duration| duration.round() as u64);
+        let duration = duration.map_or(0, significant_digits);
         hash([(start / step) as u64, (end / step) as u64, from, to, bike, duration, weight.into()])
     };
     match ride {
@@ -51,6 +51,13 @@ pub fn of(facts: &Facts, duration: impl FnOnce() -> Option<f64>) -> Fingerprint 
         // A short number may start again in each file, so it holds only for one station and minute.
         Some(id) => Fingerprint::Unique(hash([xxh3_64(cell::without_zeros(id)), (start / 60) as u64, from])),
     }
+}
+
+/// The same for `1214`, `1,214.00` and `1.214`, whatever the locale.
+fn significant_digits(number: &[u8]) -> u64 {
+    let end = number.iter().rposition(|byte| (b'1'..=b'9').contains(byte)).map_or(0, |last| last + 1);
+    let digits = number[..end].iter().filter(|byte| byte.is_ascii_digit()).take(9);
+    digits.fold(0, |value, digit| value * 10 + u64::from(digit - b'0'))
 }
 
 /// A spreadsheet rounds numerals of twelve digits or more. Some hexadecimal ids pass for one, with or without

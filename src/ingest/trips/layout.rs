@@ -203,7 +203,7 @@ impl Layout {
             text.split(|&byte| byte == b':')
                 .try_fold(0.0, |total, part| Some(total * 60.0 + cell::decimal(part)?))?
         } else {
-            row.quantity(self.duration).or_else(|| cell::decimal(text))? * self.duration_unit.unwrap_or(1.0)
+            row.quantity(self.duration)? * self.duration_unit.unwrap_or(1.0)
         };
         (0.0..1e9).contains(&seconds).then_some(seconds as i64)
     }

@@ -142,7 +142,8 @@ fn join_days(parts: Vec<Days>, indexes: &[Vec<u32>]) -> Vec<(i32, Vec<Trip>)> {
             blocks.entry(day).or_default().push((block, indexes));
         }
     }
-    let join = |(day, blocks): (i32, Vec<(Vec<Trip>, &Vec<u32>)>)| {
+    let mut days = Vec::with_capacity(blocks.len());
+    for (day, blocks) in blocks {
         let mut trips = Vec::with_capacity(blocks.iter().map(|(block, _)| block.len()).sum());
         for (block, indexes) in blocks {
             let station = |index: u32| indexes.get(index as usize).copied().unwrap_or(NO_STATION);
@@ -152,9 +153,9 @@ fn join_days(parts: Vec<Days>, indexes: &[Vec<u32>]) -> Vec<(i32, Vec<Trip>)> {
                 ..trip
             }));
         }
-        (day, trips)
-    };
-    blocks.into_iter().map(join).collect()
+        days.push((day, trips));
+    }
+    days
 }
 
 /// Sorts each day by fingerprint, and returns how many rows were repeats.

@@ -85,14 +85,14 @@ impl<'a> Gatherer<'a> {
         let facts = Facts {
             ride: row.value(layout.ride),
             bike: row.value(layout.bike),
+            duration: row.value(layout.duration),
             start: start.second,
             end: end.second,
             stations: [from, to].map(|station| self.stations.token(station)),
             weight,
         };
         let trip = |fingerprint| Trip { fingerprint, start: start.hour, end: end.hour, from, to, weight };
-        let fingerprint = fingerprint::of(&facts, || row.quantity(layout.duration));
-        let rank = match fingerprint {
+        let rank = match fingerprint::of(&facts) {
             Fingerprint::Unique(unique) => {
                 self.days.push(trip(unique));
                 unique
