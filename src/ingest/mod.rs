@@ -14,6 +14,7 @@ mod place;
 mod records;
 mod report;
 mod sightings;
+mod station_columns;
 mod station_list;
 mod table;
 #[cfg(test)]

@@ -7,7 +7,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     NO_STATION, ReadReport, Result, Sighting, Upload, invalid, limits,
-    sightings::{Sightings, StationColumns, Visit, same_id},
+    sightings::{Sightings, Visit, same_id},
+    station_columns::StationColumns,
     table::{Header, Row, read_tables, require_rows},
     time_columns::{Change, DateFormat, TimeColumns, TimeReader, note_clock_changes, require_times_of_day},
 };

@@ -4,7 +4,8 @@ use foldhash::HashMap;
 
 use super::{
     ReadReport, Result, Sighting, Upload,
-    sightings::{Sightings, StationColumns, Visit, same_id},
+    sightings::{Sightings, Visit, same_id},
+    station_columns::StationColumns,
     table::{Header, Table, read_tables, require_readable, require_rows},
 };
 

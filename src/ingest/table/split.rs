@@ -12,7 +12,10 @@ use std::{
 use memchr::{memchr, memchr_iter, memrchr2};
 
 use super::Stream;
-use crate::ingest::{IngestError, Result, limits::LINE_BYTES};
+use crate::ingest::{
+    IngestError, Result,
+    limits::{self, LINE_BYTES},
+};
 
 /// Small enough to stay in a core's cache between unpacking and parsing.
 pub const CHUNK_BYTES: usize = 256 << 10;
@@ -75,6 +78,8 @@ impl<'a> Chunks<'a> {
         bytes.truncate(filled);
         chunk.first_line = self.next_line;
         self.next_line += line_breaks(bytes);
+        // Empty lines are no rows, but take time too.
+        limits::check_rows(self.next_line / 2)?;
         Ok(filled > 0)
     }
 

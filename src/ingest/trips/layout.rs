@@ -9,7 +9,7 @@ use super::{
 use crate::ingest::{
     Result, cell,
     moment::Order,
-    sightings::StationColumns,
+    station_columns::StationColumns,
     table::{Header, Row, Table},
     time_columns::{DateFormat, TimeColumns},
 };
