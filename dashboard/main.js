@@ -23,7 +23,6 @@ import { systemsView } from "./views/systems.js";
  * @property {Client} api
  * @property {Api["System"]} system
  * @property {boolean} isOperator
- * @property {URLSearchParams} asked the address's parameters
  * @property {AbortSignal} signal aborted when the view is left
  * @property {() => Promise<void>} refresh draws the view again from fresh data
  */
@@ -57,7 +56,6 @@ async function signedIn(key, signal) {
     api: api.within(system.slug),
     system,
     isOperator: me.role === "operator",
-    asked,
     signal,
     refresh,
   });
@@ -99,7 +97,7 @@ async function refresh() {
 
 function navigate() {
   takeKeyFromAddress();
-  fill(main, loading("page"));
+  fill(main, loading());
   scrollTo(0, 0);
   return refresh();
 }
