@@ -14,16 +14,35 @@ const DOWNLOADED_BY_DEFAULT: u32 = 17;
 /// Folders that hold one installation for each version: Debian's, Red Hat's and Homebrew's.
 const INSTALL_ROOTS: [&str; 4] = ["/usr/lib/postgresql", "/usr", "/opt/homebrew/opt", "/usr/local/opt"];
 
-/// The folder of `initdb` and `pg_ctl`. An existing cluster needs the major version that made it.
-pub async fn find_or_download(data_dir: &Path, major: Option<u32>) -> Result<PathBuf> {
-    let downloads = data_dir.join("binaries");
-    let on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
-    let roots = INSTALL_ROOTS.iter().map(Path::new).chain([downloads.as_path()]);
-    let installed = roots.flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path().join("bin"));
-    match newest(on_path.into_iter().chain(installed), major) {
-        Some(bin) => Ok(bin),
-        None => download(theseus::URL, &downloads, major.unwrap_or(DOWNLOADED_BY_DEFAULT)).await,
+/// Where PostgreSQL's programs may come from.
+pub struct Sources {
+    /// Folders that may hold them.
+    pub folders: Vec<PathBuf>,
+    /// Where to download them if none does.
+    pub repository: &'static str,
+}
+
+impl Default for Sources {
+    fn default() -> Self {
+        let path = env::var_os("PATH").unwrap_or_default();
+        let installed = INSTALL_ROOTS.iter().flat_map(|root| installations(Path::new(root)));
+        Self { folders: env::split_paths(&path).chain(installed).collect(), repository: theseus::URL }
     }
+}
+
+impl Sources {
+    /// The folder of `initdb` and `pg_ctl`. An existing cluster needs the major version that made it.
+    pub(super) async fn find_or_download(self, data_dir: &Path, major: Option<u32>) -> Result<PathBuf> {
+        let downloads = data_dir.join("binaries");
+        match newest(self.folders.into_iter().chain(installations(&downloads)), major) {
+            Some(bin) => Ok(bin),
+            None => download(self.repository, &downloads, major.unwrap_or(DOWNLOADED_BY_DEFAULT)).await,
+        }
+    }
+}
+
+fn installations(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path().join("bin"))
 }
 
 fn newest(folders: impl Iterator<Item = PathBuf>, major: Option<u32>) -> Option<PathBuf> {

@@ -16,25 +16,24 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+pub use binaries::Sources;
 use nix::unistd::{User, geteuid};
 use sqlx::postgres::PgConnectOptions;
+use tempfile::TempDir;
 
 const SUPERUSER: &str = "dockcast";
 const SOCKET: &str = ".s.PGSQL.5432";
 /// The longest path of a Unix socket on macOS; Linux allows four bytes more.
 const MAX_SOCKET_PATH: usize = 103;
 
-/// Runs the server until its standard input closes, which it does however this process ends.
-const SUPERVISOR: &str = r#""$0" start --wait --timeout 600 --silent --log "$PGDATA/server.log" \
-    --options "-h '' -k '$SOCKETS'" </dev/null >/dev/null || exit
-echo ready
-read _
-"$0" stop --silent --mode fast"#;
+const SUPERVISOR: &str = include_str!("supervisor.sh");
 
 /// A running server. Dropping it shuts the server down.
 pub struct Embedded {
     supervisor: Child,
     sockets: PathBuf,
+    /// Holds the sockets where the data folder cannot.
+    _short_folder: Option<TempDir>,
 }
 
 /// A cluster's folder, with the programs and the user to run it.
@@ -48,12 +47,16 @@ struct Cluster {
 impl Embedded {
     /// Starts the database under `data_dir`, creating it the first time.
     pub async fn start(data_dir: &Path) -> Result<Self> {
+        Self::start_from(data_dir, Sources::default()).await
+    }
+
+    pub async fn start_from(data_dir: &Path, sources: Sources) -> Result<Self> {
         fs::create_dir_all(data_dir).with_context(|| format!("cannot create {}", data_dir.display()))?;
         let data_dir = data_dir.canonicalize()?;
         let data = data_dir.join("postgres/data");
         let version =
             fs::read_to_string(data.join("PG_VERSION")).ok().and_then(|text| text.trim().parse().ok());
-        let bin = binaries::find_or_download(&data_dir, version).await?;
+        let bin = sources.find_or_download(&data_dir, version).await?;
         let cluster = Cluster { data, bin, user: unprivileged_user()? };
         tokio::task::spawn_blocking(move || cluster.start(&data_dir)).await?
     }
@@ -97,13 +100,14 @@ impl Cluster {
         if !self.data.exists() {
             self.initialise(&home)?;
         }
-        self.stop_orphan()?;
-        let sockets = self.socket_folder(home)?;
+        self.clear_last_run()?;
+        let short_folder = self.short_folder(&home)?;
+        let sockets = short_folder.as_ref().map_or(home, |folder| folder.path().into());
         let mut supervisor = self.command("sh");
-        supervisor.args(["-c", SUPERVISOR]).arg(self.bin.join("pg_ctl")).env("SOCKETS", &sockets);
+        supervisor.args(["-c", SUPERVISOR]).env("PG_CTL", self.bin.join("pg_ctl")).env("SOCKETS", &sockets);
         // It holds the lock until the server has stopped. In a group of its own, Ctrl-C does not reach it.
         supervisor.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(lock).process_group(0);
-        let mut embedded = Embedded { supervisor: supervisor.spawn()?, sockets };
+        let mut embedded = Embedded { supervisor: supervisor.spawn()?, sockets, _short_folder: short_folder };
         let output = embedded.supervisor.stdout.take().context("the supervisor has no output")?;
         if BufReader::new(output).read_line(&mut String::new())? == 0 {
             let log = fs::read_to_string(self.data.join("server.log")).unwrap_or_default();
@@ -126,29 +130,31 @@ impl Cluster {
         Ok(fs::rename(draft.path().join("data"), &self.data)?)
     }
 
-    /// Stops a server that outlived its supervisor. Only a socket that answers shows that the pid is still its own.
-    fn stop_orphan(&self) -> Result<()> {
-        let pid_file = fs::read_to_string(self.data.join("postmaster.pid")).unwrap_or_default();
-        if pid_file
-            .lines()
-            .nth(4)
-            .is_some_and(|sockets| UnixStream::connect(Path::new(sockets).join(SOCKET)).is_ok())
-        {
-            run(self.command(self.bin.join("pg_ctl")).args(["stop", "--mode", "fast"]))?;
+    /// Stops a server that outlived its supervisor, or removes the lock files of one that is gone.
+    fn clear_last_run(&self) -> Result<()> {
+        let pid_file = self.data.join("postmaster.pid");
+        let text = fs::read_to_string(&pid_file).unwrap_or_default();
+        let line = |index| Path::new(text.lines().nth(index).unwrap_or_default());
+        // A copied folder's file names the original's server. And after a reboot the pid may be anyone's,
+        // unless the socket answers.
+        if line(1) == self.data && UnixStream::connect(line(4).join(SOCKET)).is_ok() {
+            return run(self.command(self.bin.join("pg_ctl")).args(["stop", "--mode", "fast"]));
+        }
+        for stale in [pid_file, self.data.with_file_name(format!("{SOCKET}.lock"))] {
+            let _ = fs::remove_file(stale);
         }
         Ok(())
     }
 
-    /// `home`, unless its path is too long for a socket or holds what PostgreSQL's options would misread.
-    fn socket_folder(&self, home: PathBuf) -> Result<PathBuf> {
-        let socket = home.join(SOCKET);
+    /// A folder for the socket, if `home` is too long for one or holds what PostgreSQL's options would misread.
+    fn short_folder(&self, home: &Path) -> Result<Option<TempDir>> {
         let usable = |path: &str| path.len() <= MAX_SOCKET_PATH && !path.contains(['\'', '"', ',']);
-        if socket.to_str().is_some_and(usable) {
-            return Ok(home);
+        if home.join(SOCKET).to_str().is_some_and(usable) {
+            return Ok(None);
         }
-        let short = tempfile::Builder::new().prefix("dockcast-").tempdir_in("/tmp")?.keep();
-        self.private_folder(&short)?;
-        Ok(short)
+        let short = tempfile::Builder::new().prefix("dockcast-").tempdir_in("/tmp")?;
+        self.private_folder(short.path())?;
+        Ok(Some(short))
     }
 
     /// The socket takes no password, so the folder's mode is what keeps others out.
