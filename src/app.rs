@@ -99,7 +99,7 @@ impl App {
             let mut was_reachable = true;
             loop {
                 let _ = tokio::time::timeout(POLL, notified.notified()).await;
-                let reachable = self.catch_up().await.is_ok();
+                let reachable = store::promptly(self.catch_up()).await.is_ok();
                 match (was_reachable, reachable) {
                     (true, false) => tracing::warn!("the database is away"),
                     (false, true) => tracing::info!("the database is back"),

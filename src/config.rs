@@ -2,7 +2,7 @@
 
 use std::{net::SocketAddr, path::PathBuf};
 
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, Parser, ValueEnum, builder::RangedU64ValueParser};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Duty {
@@ -54,10 +54,10 @@ pub struct Config {
     #[arg(long, env = "DOCKCAST_ROLE", value_enum, default_value = "all")]
     pub role: Duty,
     /// Jobs that this server runs at once
-    #[arg(long, env = "DOCKCAST_WORKERS", default_value_t = 2, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, env = "DOCKCAST_WORKERS", default_value_t = 2, value_parser = positive::<u16>())]
     pub workers: u16,
     /// Seconds of a worker's silence after which its job is given to another
-    #[arg(long, env = "DOCKCAST_LEASE_SECONDS", default_value_t = 15, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, env = "DOCKCAST_LEASE_SECONDS", default_value_t = 15, value_parser = positive::<u32>())]
     pub lease_seconds: u32,
 
     /// Poll a GBFS feed: SYSTEM=DISCOVERY_URL (repeat it, or separate with spaces)
@@ -92,29 +92,29 @@ pub struct Config {
     pub tiles_credit: String,
 
     /// Requests in progress, past which the answer is 429
-    #[arg(long, env = "DOCKCAST_MAX_REQUESTS", default_value_t = 1024, help_heading = "Limits")]
+    #[arg(long, env = "DOCKCAST_MAX_REQUESTS", default_value_t = 1024, value_parser = positive::<usize>(), help_heading = "Limits")]
     pub max_requests: usize,
     /// Uploads in progress, past which the answer is 429
-    #[arg(long, env = "DOCKCAST_MAX_UPLOADS", default_value_t = 64, help_heading = "Limits")]
+    #[arg(long, env = "DOCKCAST_MAX_UPLOADS", default_value_t = 64, value_parser = positive::<usize>(), help_heading = "Limits")]
     pub max_uploads: usize,
     /// Unfinished jobs of one system, past which the answer is 429
-    #[arg(long, env = "DOCKCAST_MAX_QUEUED_JOBS", default_value_t = 32, help_heading = "Limits")]
+    #[arg(long, env = "DOCKCAST_MAX_QUEUED_JOBS", default_value_t = 32, value_parser = positive::<u32>(), help_heading = "Limits")]
     pub max_queued_jobs: u32,
     /// Seconds that a client may pause in a request
-    #[arg(long, env = "DOCKCAST_CLIENT_TIMEOUT_SECONDS", default_value_t = 30, help_heading = "Limits")]
+    #[arg(long, env = "DOCKCAST_CLIENT_TIMEOUT_SECONDS", default_value_t = 30, value_parser = positive::<u32>(), help_heading = "Limits")]
     pub client_timeout_seconds: u32,
     /// Seconds for which forecasts in memory are served while the database is away
     #[arg(long, env = "DOCKCAST_OUTAGE_SECONDS", default_value_t = 900, value_parser = clap::value_parser!(u32).range(2..), help_heading = "Limits")]
     pub outage_seconds: u32,
 
     /// Days to keep finished jobs
-    #[arg(long, env = "DOCKCAST_KEEP_JOBS_DAYS", default_value_t = 400, help_heading = "Retention")]
+    #[arg(long, env = "DOCKCAST_KEEP_JOBS_DAYS", default_value_t = 400, value_parser = positive::<u16>(), help_heading = "Retention")]
     pub keep_jobs_days: u16,
     /// Days to keep issued forecasts and their scores
-    #[arg(long, env = "DOCKCAST_KEEP_FORECASTS_DAYS", default_value_t = 400, help_heading = "Retention")]
+    #[arg(long, env = "DOCKCAST_KEEP_FORECASTS_DAYS", default_value_t = 400, value_parser = positive::<u16>(), help_heading = "Retention")]
     pub keep_forecasts_days: u16,
     /// Days to keep the hourly history of stock
-    #[arg(long, env = "DOCKCAST_KEEP_STOCK_DAYS", default_value_t = 90, help_heading = "Retention")]
+    #[arg(long, env = "DOCKCAST_KEEP_STOCK_DAYS", default_value_t = 90, value_parser = positive::<u16>(), help_heading = "Retention")]
     pub keep_stock_days: u16,
 
     /// What to log, such as `debug` or `dockcast=debug` for every request [default: info; in the demo, warn]
@@ -123,6 +123,10 @@ pub struct Config {
     /// How log lines are written, on standard error
     #[arg(long, env = "DOCKCAST_LOG_FORMAT", value_enum, default_value = "text", help_heading = "Logs")]
     pub log_format: LogFormat,
+}
+
+fn positive<T: TryFrom<u64>>() -> RangedU64ValueParser<T> {
+    RangedU64ValueParser::new().range(1..=1_000_000)
 }
 
 fn feed(text: &str) -> Result<(String, reqwest::Url), String> {

@@ -3,8 +3,8 @@
 use std::{sync::LazyLock, time::Duration};
 
 use axum::extract::State;
-use metrics::gauge;
-use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use metrics::{gauge, with_local_recorder};
+use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle, PrometheusRecorder};
 
 use super::{AppState, extract::Caller};
 use crate::{
@@ -48,13 +48,16 @@ pub async fn ready(State(app): AppState) -> Result<&'static str> {
     responses((status = OK, description = "In Prometheus's text format", body = String)))]
 pub async fn get_metrics(State(app): AppState, caller: Caller) -> Result<String> {
     caller.require_all_systems()?;
-    gauge!("dockcast_database_up").set(u8::from(measure_stored(&app.pool).await.is_ok()));
-    Ok(metrics_recorder().render())
+    // A recorder for this answer alone, so that a deleted system's figures go with it.
+    let stored = PrometheusBuilder::new().build_recorder();
+    let is_up = store::promptly(measure_stored(&app.pool, &stored)).await.is_ok();
+    with_local_recorder(&stored, || gauge!("dockcast_database_up")).set(u8::from(is_up));
+    Ok(metrics_recorder().render() + &stored.handle().render())
 }
 
-async fn measure_stored(pool: &sqlx::PgPool) -> Result<()> {
+async fn measure_stored(pool: &sqlx::PgPool, recorder: &PrometheusRecorder) -> Result<()> {
     for (state, jobs) in store::jobs::count_by_state(pool).await? {
-        gauge!("dockcast_jobs", "state" => state).set(jobs as f64);
+        with_local_recorder(recorder, || gauge!("dockcast_jobs", "state" => state)).set(jobs as f64);
     }
     for system in store::systems::list(pool).await? {
         let (data, now) =
@@ -68,7 +71,8 @@ async fn measure_stored(pool: &sqlx::PgPool) -> Result<()> {
             ("dockcast_live_bias", ours.bias),
             ("dockcast_live_coverage", ours.coverage),
         ] {
-            gauge!(name, "system" => system.slug.clone()).set(value.unwrap_or(f64::NAN));
+            with_local_recorder(recorder, || gauge!(name, "system" => system.slug.clone()))
+                .set(value.unwrap_or(f64::NAN));
         }
     }
     Ok(())

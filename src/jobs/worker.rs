@@ -2,14 +2,14 @@
 
 use std::{
     ops::Range,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+    panic::AssertUnwindSafe,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
+use futures_util::FutureExt;
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use crate::{
@@ -29,12 +29,17 @@ const HEARTBEAT: Duration = Duration::from_millis(100);
 /// Carries a job's progress to its heartbeat, and a cancellation back to its computation.
 pub struct Status {
     reached: Mutex<(&'static str, f32)>,
-    stopped: AtomicBool,
+    stopped: CancellationToken,
+    /// The job's, since its computation runs on other threads.
+    span: tracing::Span,
 }
 
 impl Status {
     pub fn reach(&self, stage: &'static str, progress: f32) {
         let mut reached = self.reached.lock();
+        if reached.0 != stage {
+            tracing::debug!(parent: &self.span, stage, "reached a stage");
+        }
         *reached = (stage, progress.max(reached.1));
     }
 
@@ -47,7 +52,7 @@ impl Status {
         let status = self.clone();
         let progress = move |stage, done: f32| {
             status.reach(stage, part.start + done.clamp(0.0, 1.0) * (part.end - part.start));
-            if status.stopped.load(Ordering::Relaxed) { Err(ModelError::Cancelled) } else { Ok(()) }
+            if status.stopped.is_cancelled() { Err(ModelError::Cancelled) } else { Ok(()) }
         };
         compute::in_background(move || work(&progress)).await
     }
@@ -61,7 +66,7 @@ pub async fn work(app: Arc<App>) {
             store::jobs::reap(&app.pool).await?;
             store::jobs::claim(&app.pool, app.config.lease_seconds).await
         };
-        if let Ok(Some(job)) = claim.await {
+        if let Ok(Some(job)) = store::promptly(claim).await {
             let span = tracing::info_span!("job", id = job.id, system = job.slug, attempt = job.attempt);
             attend(&app, &job).instrument(span).await;
         } else {
@@ -71,7 +76,14 @@ pub async fn work(app: Arc<App>) {
 }
 
 async fn attend(app: &App, job: &Job) {
-    let status = Arc::new(Status { reached: Mutex::new(("loading", 0.0)), stopped: AtomicBool::new(false) });
+    let status = Arc::new(Status {
+        reached: Mutex::default(),
+        stopped: CancellationToken::new(),
+        span: tracing::Span::current(),
+    });
+    // However this ends, even by being dropped, the computation stops with it.
+    let _stop = status.stopped.drop_guard_ref();
+    status.reach("loading", 0.0);
     let started = Instant::now();
     let run = async {
         let view = app.live.latest_view(&job.slug).await?;
@@ -82,19 +94,26 @@ async fn attend(app: &App, job: &Job) {
     };
     let outcome = tokio::select! {
         biased;
-        outcome = run => Some(outcome),
+        // A panic fails the job, and not the worker with it.
+        outcome = AssertUnwindSafe(run).catch_unwind() => Some(outcome.unwrap_or(Err(Error::Internal))),
         () = hold_lease(app, job, &status) => None,
         () = app.shutdown.cancelled() => Some(Err(Error::Unavailable)),
     };
-    status.stopped.store(true, Ordering::Relaxed);
+
     // Should one of these writes fail, the lease runs out and the job is queued again.
     let (ending, _) = match outcome {
         Some(Ok(())) => ("succeeded", Ok(())),
-        Some(Err(Error::Unavailable)) => ("handed back", store::jobs::release(&app.pool, job).await),
-        Some(Err(cause)) => ("failed", store::jobs::fail(&app.pool, job, &cause.to_string()).await),
+        Some(Err(Error::Unavailable)) => {
+            // A database that answers but cannot store, with a full disk say, must not be asked again at once.
+            app.shutdown.run_until_cancelled(tokio::time::sleep(IDLE_POLL)).await;
+            ("handed back", store::promptly(store::jobs::release(&app.pool, job)).await)
+        }
+        Some(Err(cause)) => {
+            tracing::warn!(%cause);
+            ("failed", store::promptly(store::jobs::fail(&app.pool, job, &cause.to_string())).await)
+        }
         None => ("stopped", Ok(())),
     };
-    app.live.invalidate(&job.slug);
     tracing::info!(seconds = started.elapsed().as_secs_f32(), "{ending}");
     metrics::histogram!("dockcast_job_seconds", "ending" => ending).record(started.elapsed());
 }
@@ -104,9 +123,8 @@ async fn hold_lease(app: &App, job: &Job, status: &Status) {
     loop {
         tokio::time::sleep(HEARTBEAT).await;
         let (stage, progress) = *status.reached.lock();
-        if let Ok(false) =
-            store::jobs::heartbeat(&app.pool, job, stage, progress, app.config.lease_seconds).await
-        {
+        let renewal = store::jobs::heartbeat(&app.pool, job, stage, progress, app.config.lease_seconds);
+        if let Ok(false) = store::promptly(renewal).await {
             return;
         }
     }

@@ -26,9 +26,10 @@ use sqlx::{
     postgres::{PgConnectOptions, PgListener, PgPoolOptions},
 };
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 pub const CONNECTIONS: u32 = 16;
+const SILENCE: Duration = Duration::from_secs(5);
 const CHANNEL: &str = "dockcast";
 
 /// Connects and migrates. Servers that start together take turns on sqlx's lock.
@@ -40,6 +41,12 @@ pub async fn open(options: PgConnectOptions) -> anyhow::Result<PgPool> {
     first.close().await?;
     let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(Duration::from_secs(3));
     Ok(pool.connect_lazy_with(options))
+}
+
+/// Gives up on short queries. A connection can fall silent without closing, and a loop that waited on it would
+/// never run again.
+pub async fn promptly<T>(queries: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(SILENCE, queries).await.unwrap_or(Err(Error::Unavailable))
 }
 
 pub async fn ping(pool: &PgPool) -> Result<()> {
