@@ -1,10 +1,12 @@
 //! The parts of the OpenAPI document that all operations share.
 
+mod examples;
+
 use axum::http::StatusCode;
 use utoipa::{
     OpenApi as _,
     openapi::{
-        Content, OpenApi, Ref, RefOr, ResponseBuilder,
+        Content, Header, Object, OpenApi, Ref, RefOr, ResponseBuilder, Type,
         path::Operation,
         security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
     },
@@ -14,7 +16,7 @@ use super::problem::{self, Problem};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
-    info(title = "dockcast", description = "Hourly bike-share demand forecasts, re-adapted each year with Gen-ROTDA."),
+    info(title = "dockcast", description = "Hourly bike-share demand forecasts, re-adapted each year with Gen-ROTDA. The example answers are from a simulated city, with each list cut to its first item."),
     components(schemas(Problem)),
     tags(
         (name = "systems", description = "A system is one city's network"),
@@ -104,14 +106,18 @@ pub fn complete(operations: OpenApi) -> OpenApi {
     for (status, _, description, example) in REFUSALS {
         let mut content = Content::new(Some(Ref::from_schema_name("Problem")));
         content.example = serde_json::to_value(Problem::new(status, example.into())).ok();
-        let response =
+        let mut response =
             ResponseBuilder::new().description(description).content(problem::CONTENT_TYPE, content);
+        if matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {
+            response = response.header("Retry-After", Header::new(Object::with_type(Type::Integer)));
+        }
         components.responses.insert(response_name(status), response.build().into());
     }
     for (path, item) in &mut document.paths.paths {
         for operation in
             [&mut item.get, &mut item.put, &mut item.post, &mut item.delete].into_iter().flatten()
         {
+            examples::add(operation);
             add_refusals(path, operation);
         }
     }
