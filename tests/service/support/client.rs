@@ -69,6 +69,17 @@ impl Api {
         Self { system: system.into(), ..self.clone() }
     }
 
+    pub fn with_key(&self, key: &str) -> Self {
+        Self { key: key.into(), ..self.clone() }
+    }
+
+    /// The secret of a new key, which is named after its role.
+    pub async fn create_key(&self, role: &str, system: Option<&str>) -> String {
+        let key =
+            self.post_json("/v1/keys", json!({ "name": role, "role": role, "system": system })).await.json();
+        key["secret"].as_str().unwrap().into()
+    }
+
     /// A path without a leading slash is under the system's.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let path =

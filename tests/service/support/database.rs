@@ -17,7 +17,7 @@ struct Cluster {
 #[derive(Clone)]
 pub struct Database {
     pub url: String,
-    _cluster: Arc<Cluster>,
+    _cluster: Option<Arc<Cluster>>,
 }
 
 impl Database {
@@ -30,15 +30,25 @@ impl Database {
         let cluster = match shared.upgrade().filter(|cluster| Arc::strong_count(cluster) <= TESTS_A_CLUSTER) {
             Some(cluster) => cluster,
             None => {
-                let folder = tempfile::tempdir_in("/tmp").unwrap();
-                Arc::new(Cluster { server: Embedded::start(folder.path()).await.unwrap(), _folder: folder })
+                let (_folder, server) = super::own_cluster().await;
+                Arc::new(Cluster { server, _folder })
             }
         };
         *shared = Arc::downgrade(&cluster);
         let name = format!("test_{}", CREATED.fetch_add(1, Ordering::Relaxed));
         let mut admin = PgConnection::connect_with(&cluster.server.options()).await.unwrap();
         sqlx::raw_sql(AssertSqlSafe(format!("create database {name}"))).execute(&mut admin).await.unwrap();
-        Self { url: cluster.server.url(&name), _cluster: cluster }
+        Self { url: cluster.server.url(&name), _cluster: Some(cluster) }
+    }
+
+    /// One in a cluster that the test runs itself.
+    pub fn at(url: String) -> Self {
+        Self { url, _cluster: None }
+    }
+
+    /// Returns how many rows it selected or changed.
+    pub async fn execute(&self, sql: &str) -> u64 {
+        sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut self.connect().await).await.unwrap().rows_affected()
     }
 
     pub async fn connect(&self) -> PgConnection {

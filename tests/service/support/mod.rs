@@ -1,16 +1,29 @@
 //! A server on a database of its own, and a client for it.
 
+mod barrier;
 mod client;
 mod database;
 mod fixtures;
+mod operations;
+mod postgres;
+mod process;
 
+use std::time::{Duration, Instant};
+
+pub use barrier::Barrier;
 use clap::Parser;
 pub use client::{Answer, Api, Row};
 pub use database::Database;
 use dockcast::{config::Config, server::Server};
 pub use fixtures::{NEW_YORK, Trip, city, load_two_years, shared_data, span, trips_csv};
+pub use operations::{Operation, operations};
+pub use postgres::{data_folder, own_cluster, programs, run_client, succeed};
+pub use process::{BINARY, Process, refusal, serve};
 
 pub const OPERATOR_KEY: &str = "the-operator-key-of-the-tests";
+
+/// Only keeps a broken test from hanging.
+pub const PATIENCE: Duration = Duration::from_secs(300);
 
 /// A server in this process. It derefs to an operator's client for the system `city`, in New York.
 pub struct TestApp {
@@ -58,13 +71,14 @@ impl std::ops::Deref for TestApp {
     }
 }
 
-/// Asks until there is an answer. The limit only keeps a broken test from hanging.
+/// Asks until there is an answer.
 pub async fn eventually<T>(what: &str, mut ask: impl AsyncFnMut() -> Option<T>) -> T {
-    for _ in 0..12_000 {
+    let started = Instant::now();
+    while started.elapsed() < PATIENCE {
         if let Some(answer) = ask().await {
             return answer;
         }
-        tokio::time::sleep(std::time::Duration::from_millis(25)).await;
+        tokio::time::sleep(Duration::from_millis(25)).await;
     }
     panic!("gave up waiting until {what}");
 }

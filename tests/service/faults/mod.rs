@@ -1,0 +1,5 @@
+//! What goes wrong over the years.
+
+mod kills;
+mod leases;
+mod outages;
