@@ -154,9 +154,11 @@ impl City {
         feed(jiff::Timestamp::now().as_second(), self.stations.iter().map(station))
     }
 
-    /// The stock at the start of an hour, where a van leaves every station half full each midnight.
+    /// The stock at the start of an hour, where each day begins with an uneven stock.
     pub fn station_status(&self, hour: Hour) -> Value {
-        let mut stock: Vec<_> = self.stations.iter().map(|station| station.capacity / 2).collect();
+        let mut random = self.random(4, self.clock.day_around(hour).from);
+        let mut stock: Vec<_> =
+            self.stations.iter().map(|station| random.random_range(1..station.capacity)).collect();
         for earlier in self.clock.day_around(hour).from..hour {
             for ((bikes, station), [departures, arrivals]) in
                 stock.iter_mut().zip(&self.stations).zip(self.counts(earlier))

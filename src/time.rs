@@ -111,6 +111,15 @@ impl Clock {
         Span::new(self.midnight(date), self.midnight(date.tomorrow().unwrap_or(date)))
     }
 
+    /// From the same time of day, `days` earlier, up to `end`.
+    pub fn days_before(&self, end: Hour, days: i32) -> Span {
+        let earlier = self.local(end).saturating_sub(jiff::Span::new().days(days));
+        Span::new(
+            self.zone.to_timestamp(earlier).map_or(end - days * DAY, |instant| self.hour_at(instant)),
+            end,
+        )
+    }
+
     /// RFC 3339, with the local offset.
     pub fn format_instant(&self, instant: Timestamp) -> String {
         format!("{:.0}", instant.display_with_offset(self.zone.to_offset(instant)))

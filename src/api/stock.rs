@@ -21,6 +21,7 @@ use crate::{
     error::{Error, Result},
     forecast::{Forecast, View, stock},
     local_time::LocalTime,
+    model::stock::{Risk, StockLevel},
     store,
     time::{Span, WEEK},
 };
@@ -71,12 +72,7 @@ pub struct ProjectedStock {
     p90: u32,
 }
 
-fn assess(
-    view: &View,
-    forecast: &Forecast,
-    station: usize,
-    hours: usize,
-) -> (StockRisk, Vec<crate::model::stock::StockLevel>) {
+fn assess(view: &View, forecast: &Forecast, station: usize, hours: usize) -> (StockRisk, Vec<StockLevel>) {
     let (report, assessed) =
         (view.roster.stock[station].as_ref(), stock::assess(&view.roster, forecast, station, hours));
     let (target, risk) = assessed.assessment.map(|assessment| (assessment.target, assessment.risk)).unzip();
@@ -85,8 +81,7 @@ fn assess(
         view.clock
             .show_instant(view.clock.start(forecast.from) + SignedDuration::from_mins((hours * 60.0) as i64))
     };
-    let of_risk =
-        |field: fn(&crate::model::stock::Risk) -> f32| risk.as_ref().map(|risk| rounded(field(risk)));
+    let of_risk = |field: fn(&Risk) -> f32| risk.as_ref().map(|risk| rounded(field(risk)));
     let answer = StockRisk {
         station_id: view.roster.id(station).into(),
         name: view.roster.stations[station].name.clone(),

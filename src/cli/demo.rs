@@ -22,6 +22,7 @@ use crate::{
 };
 
 const SIMULATED_NAME: &str = "Simulated city (not real data)";
+const SIMULATED_LABEL: &str = "simulated by the demo";
 
 #[derive(Args)]
 pub struct Demo {
@@ -77,7 +78,10 @@ async fn load_and_serve(demo: Demo, url: &str, key: String) -> Result<()> {
 /// Lives through the city's two years as an operator would, so that every view has something to show.
 async fn simulate(client: &Client, slug: &str, stations: usize) -> Result<()> {
     let (last_year, post) = (City::new(stations, 1), async |resource, body: String| {
-        client::send(client.post(&[resource]).await?.body(Body::from(body))).await.map(drop)
+        let label = (resource != "gbfs").then_some(SIMULATED_LABEL);
+        client::send(client.post(&[resource]).await?.query(&[("label", label)]).body(Body::from(body)))
+            .await
+            .map(drop)
     });
     let load = async |city: &City, span: Span| {
         post("weather", city.weather_csv(Span::new(span.from, span.to + 8 * DAY))).await?;
@@ -94,8 +98,7 @@ async fn simulate(client: &Client, slug: &str, stations: usize) -> Result<()> {
             "the system {slug} is not a simulation; choose another --system"
         );
         let imports = client::all_pages(client.get(&["imports"]).await?).await?;
-        let is_ours =
-            |import: &serde_json::Value| import["created_by"] == "the demo" && import["label"].is_null();
+        let is_ours = |import: &serde_json::Value| import["label"] == SIMULATED_LABEL;
         if !imports["items"].as_array().into_iter().flatten().all(is_ours) {
             return output::line(&format!("Files were imported into {slug}, so it is kept as it is."));
         }

@@ -2,12 +2,16 @@
 
 use foldhash::HashMap;
 
+use super::history::FOUR_WEEKS;
 use crate::{
     error::{Error, Result},
     ingest::{self, Group, Station},
     model::Site,
     store::stock::Stock,
 };
+
+/// A station whose last report is this much older than the newest has been dropped from the feed.
+const DROPPED_AFTER: jiff::SignedDuration = jiff::SignedDuration::from_hours(FOUR_WEEKS as i64);
 
 /// A station's index here is its column in every panel and its row in every forecast.
 pub struct Roster {
@@ -33,9 +37,11 @@ impl Roster {
         }
         let in_area = if reports.is_empty() { Vec::new() } else { ingest::in_area(&stations) };
         let (mut stock, mut installed) = (vec![None; stations.len()], vec![false; stations.len()]);
+        let newest = reports.last().map(|report| report.reported_at.0).unwrap_or_default();
         for report in reports {
             if let Some(&index) = index_of_id.get(&report.feed_id) {
-                installed[index] = report.installed && in_area[index];
+                let is_current = newest.duration_since(report.reported_at.0) < DROPPED_AFTER;
+                installed[index] = report.installed && is_current && in_area[index];
                 stock[index] = Some(report);
             }
         }

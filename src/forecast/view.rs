@@ -9,7 +9,7 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use sqlx::PgPool;
 
-use super::{cursor::Cursor, history::FOUR_WEEKS, roster::Roster};
+use super::{cursor::Cursor, roster::Roster};
 use crate::{
     compute,
     error::{Error, Result},
@@ -135,7 +135,7 @@ impl View {
     /// The last four weeks of data, or of the clock where there is none.
     pub fn recent(&self) -> Span {
         let end = self.data.map_or_else(|| self.clock.current_hour(), |data| data.to);
-        Span::new(end - FOUR_WEEKS, end)
+        self.clock.days_before(end, 28)
     }
 
     /// By station: whether it is active at the end of the data.

@@ -21,7 +21,7 @@ use crate::{
         self, Change,
         jobs::{Job, JobKind},
     },
-    time::{Span, WEEK},
+    time::Span,
 };
 
 const MAX_SEEDS: u32 = 20;
@@ -117,7 +117,7 @@ pub async fn start(app: &App, view: &View, request: &EvaluationRequest, origin: 
     let end = windows::all_data(view)?.to;
     let asked_target =
         request.target.as_ref().map(|window| view.clock.parse_window("target", window)).transpose()?;
-    let rest = Span::new(asked_target.map_or(end - WEEK, |target| target.to), end);
+    let rest = Span::new(asked_target.map_or(view.clock.days_before(end, 7).from, |target| target.to), end);
     let test = windows::choose(view, "test", request.test.as_ref(), rest, 1).await?;
     let target = windows::target(view, request.target.as_ref(), test.from).await?;
     windows::require_order(view, ("target", target), ("test", test))?;

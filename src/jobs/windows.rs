@@ -49,7 +49,7 @@ pub async fn choose(
 
 /// By default, the four weeks before `end`.
 pub async fn target(view: &View, asked: Option<&WindowRequest>, end: Hour) -> Result<Span> {
-    choose(view, "target", asked, Span::new(end - FOUR_WEEKS, end), FEWEST_TARGET_HOURS).await
+    choose(view, "target", asked, view.clock.days_before(end, 28), FEWEST_TARGET_HOURS).await
 }
 
 /// By default, the target's season in the latest earlier year that has it: from a week before the
@@ -66,7 +66,8 @@ pub async fn source(view: &View, asked: Option<&WindowRequest>, target: Span) ->
         if season.to <= data.from {
             break;
         }
-        let season = Span::new(view.clock.day_around(season.from).from, season.to);
+        let [from, to] = [season.from, season.to].map(|hour| view.clock.day_around(hour).from);
+        let season = Span::new(from, to);
         if let (cut, FEWEST_SOURCE_HOURS..) = covered(view, season).await? {
             return Ok(Some(cut));
         }

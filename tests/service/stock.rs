@@ -17,6 +17,9 @@ async fn stations_are_ranked_by_their_risk() {
     let mut status = city.station_status(dawn);
     app.post_json("gbfs", city.station_status(dawn - 1)).await.ok();
     let stations = &mut status["data"]["stations"];
+    for station in stations.as_array_mut().unwrap() {
+        (station["num_bikes_available"], station["num_docks_available"]) = (json!(40), json!(40));
+    }
     (stations[4]["num_bikes_available"], stations[4]["num_docks_available"]) = (json!(0), json!(20));
     (stations[7]["num_bikes_available"], stations[7]["num_docks_available"]) = (json!(20), json!(0));
     stations[9]["is_renting"] = json!(false);
@@ -33,8 +36,8 @@ async fn stations_are_ranked_by_their_risk() {
     };
     let ((empty_rank, empty), (full_rank, full), (closed_rank, closed)) =
         (station("S005"), station("S008"), station("S010"));
-    assert!(empty["p_empty"] == 1.0 && empty["bikes_to_add"].as_i64() > Some(0) && empty_rank < 4, "{empty}");
-    assert!(full["p_full"] == 1.0 && full["bikes_to_add"].as_i64() < Some(0) && full_rank < 4, "{full}");
+    assert!(empty["p_empty"] == 1.0 && empty["bikes_to_add"].as_i64() > Some(0) && empty_rank < 2, "{empty}");
+    assert!(full["p_full"] == 1.0 && full["bikes_to_add"].as_i64() < Some(0) && full_rank < 2, "{full}");
     assert_eq!((closed_rank, &closed["status"]), (11, &json!("closed")));
     assert_eq!(
         empty["reported_at"], "2025-04-15T06:00:00-04:00",

@@ -95,7 +95,8 @@ fn unique_ids(stations: &[Station], roots: &[u32]) -> Vec<String> {
     ids
 }
 
-/// Whether each group is one that trips leave from, or lies near one in regular use. With none yet, all do.
+/// Whether each group lies near one in regular use or, without a position, is one that trips leave from.
+/// Before any trip, all are in the area.
 ///
 /// A system's files also hold a few departures from a neighbouring network, which must not widen the area.
 pub fn in_area(groups: &[Group]) -> Vec<bool> {
@@ -117,7 +118,7 @@ pub fn in_area(groups: &[Group]) -> Vec<bool> {
             served.iter().copied().filter(|&position| nearby(&served, position).nth(1).is_some()).collect();
     }
     let is_near = |position| nearby(&served, position).next().is_some();
-    groups.iter().map(|group| group.departed.is_some() || group.position.is_some_and(is_near)).collect()
+    groups.iter().map(|group| group.position.map_or(group.departed.is_some(), is_near)).collect()
 }
 
 /// Those of `sorted`, which is ascending by latitude, that are within reach of `position`.

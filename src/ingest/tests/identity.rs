@@ -131,5 +131,5 @@ fn the_area_is_near_stations_in_regular_use() {
     assert_eq!(in_area(&group(&resolved(&feed))), [true, true]);
     let stray = Sighting { departed: Some(Span::new(450_700, 450_701)), ..used("M", "Pier", 3000.0, 0) };
     let trips = [used("1", "Elm", 0.0, 0), used("2", "Oak", -400.0, 0), stray];
-    assert_eq!(in_area(&group(&resolved(feed.iter().chain(&trips)))), [true, false, true, true, true]);
+    assert_eq!(in_area(&group(&resolved(feed.iter().chain(&trips)))), [true, false, true, true, false]);
 }
