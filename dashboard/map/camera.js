@@ -7,7 +7,9 @@ import { clamp, quantile } from "../core/numbers.js";
 export const TILE_PIXELS = 256;
 const EQUATOR_METRES = 40_075_017;
 const [WIDEST, CLOSEST_FIT, CLOSEST] = [2, 15.5, 19].map((zoom) => TILE_PIXELS * 2 ** zoom);
-const MARGIN_PIXELS = 36;
+const MARGIN_PIXELS = 26;
+/** The top right corner, which the buttons cover. */
+export const BUTTONS = { width: 52, height: 144 };
 
 /** @param {number} lat @param {number} lon @returns {Point} */
 export function project(lat, lon) {
@@ -65,9 +67,13 @@ export class Camera {
   /** @param {Point[]} points */
   fit(points) {
     const [[left, right], [top, bottom]] = [0, 1].map((axis) => extent(points.map((point) => point[axis])));
-    const [width, height] = [this.width, this.height].map((pixels) => Math.max(1, pixels - 2 * MARGIN_PIXELS));
-    this.centre = [(left + right) / 2, (top + bottom) / 2];
+    const [width, height] = [this.width - BUTTONS.width, this.height].map((pixels) =>
+      Math.max(1, pixels - 2 * MARGIN_PIXELS),
+    );
+
     this.scale = clamp(Math.min(width / (right - left), height / (bottom - top)), WIDEST, CLOSEST_FIT);
+    const aside = right > left ? BUTTONS.width / 2 / this.scale : 0;
+    this.centre = [(left + right) / 2 + aside, (top + bottom) / 2];
   }
 }
 

@@ -163,7 +163,7 @@ export class StationMap extends Drawing {
 
   #locate() {
     const walk = walkPixels(this.#camera);
-    const largest = clamp(0.32 * walk, 4, 13);
+    const largest = clamp(0.36 * walk, 4, 13);
     const spots = this.#marks.map(({ index, marker }) => {
       const { name, point } = this.#places[index];
       return { index, marker, name, at: this.#camera.toScreen(point), radius: largest * (0.36 + 0.64 * marker.weight) };

@@ -1,5 +1,7 @@
 // Draws the map's layers on a canvas.
 
+import { BUTTONS } from "./camera.js";
+
 /** @import { Palette } from "../core/theme.js" */
 /** @import { Camera, Point } from "./camera.js" */
 /** @typedef {CanvasRenderingContext2D} Pen */
@@ -14,7 +16,9 @@
 /** @typedef {{index: number, name: string, at: Point, radius: number, marker: Marker}} Spot a station on the screen */
 
 const WALK_METRES = 380;
-const MOST_LABELS = 24;
+const MOST_LABELS = 30;
+/** In a crowd, lighter stations go unnamed. */
+const NOTABLE_WEIGHT = 0.2;
 const LABEL_PIXELS = 14;
 
 /** The pixels within a short walk of a station. @param {Camera} camera */
@@ -77,7 +81,9 @@ const areApart = (a, b) => a[0] > b[2] || a[2] < b[0] || a[1] > b[3] || a[3] < b
 export function paintLabels(pen, spots, camera, colours) {
   Object.assign(pen, { textBaseline: "middle", lineWidth: 3, strokeStyle: colours.area, fillStyle: colours.ink });
   const taken = spots.map(({ at: [x, y], radius }) => [x - radius, y - radius, x + radius, y + radius]);
-  for (const { name, at, radius } of spots.slice(-MOST_LABELS).reverse()) {
+  taken.push([camera.width - BUTTONS.width, 0, camera.width, BUTTONS.height]);
+  const notable = spots.length <= MOST_LABELS ? spots : spots.filter(({ marker }) => marker.weight >= NOTABLE_WEIGHT);
+  for (const { name, at, radius } of notable.slice(-MOST_LABELS).reverse()) {
     const [x, y, width, gap] = [...at, pen.measureText(name).width, radius + 4];
     const corners = [
       [x + gap, y - LABEL_PIXELS / 2],

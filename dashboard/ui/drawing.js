@@ -1,7 +1,7 @@
 // An element that is drawn by script, and again whenever its size or the theme changes.
 
 export class Drawing extends HTMLElement {
-  #frame = 0;
+  #isDue = false;
   #sizes = new ResizeObserver(() => this.redraw());
 
   /** Subclasses put their picture here. */
@@ -9,8 +9,10 @@ export class Drawing extends HTMLElement {
 
   /** Draws once in the next frame, however often it is asked. */
   redraw = () => {
-    this.#frame ||= requestAnimationFrame(() => {
-      this.#frame = 0;
+    if (this.#isDue) return;
+    this.#isDue = true;
+    requestAnimationFrame(() => {
+      this.#isDue = false;
       if (this.clientWidth > 0) this.draw();
     });
   };

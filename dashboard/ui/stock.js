@@ -1,7 +1,7 @@
 // A station's stock and risk, in words and marks.
 
 import { h } from "../core/dom.js";
-import { UNKNOWN, chance, counted } from "../core/format.js";
+import { UNKNOWN, capitalised, chance, counted, dotted } from "../core/format.js";
 import { quantile, range } from "../core/numbers.js";
 import { chosen } from "../core/route.js";
 import { dayAndClock, duration } from "../core/time.js";
@@ -27,6 +27,9 @@ export function hoursAheadControl(onChoice) {
 /** @param {number} hours */
 export const nextHours = (hours) => (hours === 1 ? "the next hour" : `the next ${hours} hours`);
 
+/** A likely time is not good to the minute. @param {string} time */
+export const about = (time) => `about ${dayAndClock(time).slice(0, -1)}0`;
+
 /** The likelier of running empty and running full. @param {Api["StockRisk"]} station */
 export function fate({ p_empty, p_full, empty_at, full_at }) {
   if (p_empty == null || p_full == null) return null;
@@ -39,10 +42,11 @@ export function fate({ p_empty, p_full, empty_at, full_at }) {
 export function outlook(station) {
   const likelier = fate(station);
   if (!likelier) return { closed: "Closed", unreported: "No stock report", open: "Not projected" }[station.status];
-  if (likelier.chance < SLIGHT) return "Low risk";
+  if (likelier.chance < SLIGHT) return dotted("Low risk", `${chance(likelier.chance)} chance`);
   const isSoAlready = station.bikes === (likelier.kind === "empty" ? 0 : station.capacity);
   if (isSoAlready) return `Already ${likelier.kind}`;
-  return `${chance(likelier.chance)} ${likelier.kind}${likelier.at ? `, about ${dayAndClock(likelier.at)}` : ""}`;
+  const when = likelier.at ? ` ${about(likelier.at)}` : "";
+  return dotted(capitalised(likelier.kind) + when, `${chance(likelier.chance)} chance`);
 }
 
 /** @param {"empty" | "full" | "calm" | "unknown"} kind the same shapes as on the map @param {string} text */

@@ -10,7 +10,7 @@ import { emptyState } from "../../ui/states.js";
 
 const MEASURES = {
   mae: { name: "Error", about: "Mean absolute error, in trips a station-hour. Lower is better.", format: ".2f" },
-  bias: { name: "Bias", about: "How far the day’s forecast total was above its count. Zero is best.", format: "+.0%" },
+  bias: { name: "Bias", about: "How far the day’s forecast total was above its count. Zero is best.", format: ".0%" },
   coverage: { name: "Ranges", about: "The share of counts within the 80% range. 80% is best.", format: ".0%" },
 };
 const REPLAYED = " Days whose counts came in a later file were forecast afterwards, from the counts before them.";
@@ -62,7 +62,9 @@ function pooled({ scores, baseline }) {
 /** @param {Api["Monitoring"]} monitoring */
 export function accuracyCard(monitoring) {
   const title = "Accuracy over time";
-  const days = monitoring.days.filter((day) => day.scores.count > 0);
+  // The day on which the data ends has only its first, quiet hours, and would look like a triumph.
+  const lastDay = monitoring.data_ends?.slice(0, 10);
+  const days = monitoring.days.filter((day) => day.scores.count > 0 && day.date !== lastDay);
   if (days.length === 0) {
     const advice =
       "Each day’s forecast is scored when its counts come in. Import the trips that follow the model’s target.";

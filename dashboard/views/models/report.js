@@ -1,6 +1,6 @@
 // A model's adaptation report, as charts.
 
-import { chart } from "../../charts/chart.js";
+import { chart, literal } from "../../charts/chart.js";
 import { rankingChart } from "../../charts/ranking.js";
 import { line } from "../../charts/traces.js";
 import { h } from "../../core/dom.js";
@@ -82,7 +82,7 @@ function featuresCard(features) {
     top.map(({ feature }) => inWords(feature)),
     top.map((feature) => feature.standardised_shift),
   ];
-  const plot = rankingChart(title, names, "+.2f", [
+  const plot = rankingChart(title, names, ".2f", [
     { name: "Shift", values, colour: (colours) => values.map((shift) => (shift < 0 ? colours.empty : colours.full)) },
   ]);
   return top.length > 0 && card({ title, note: "Target less source, in standard deviations" }, plot);
@@ -105,7 +105,24 @@ function sharesCard(title, note, rows, name) {
 function stagesCard({ stages, stage_loss }) {
   const title = "What each stage added";
   const [names, values] = [stages.map(({ stage }) => inWords(stage)), stages.map(({ loss }) => loss)];
-  const plot = rankingChart(title, names, ".4f", [{ name: "Loss", values, colour: (colours) => colours.accent }]);
+  // The steps are small beside the loss itself, so bars from zero would hide them.
+  const margin = (Math.max(...values) - Math.min(...values)) / 4 || 1e-3;
+  const plot = chart(title, 200, ({ accent, ink }) => ({
+    data: [
+      {
+        ...line("Loss", names.map(literal), values, { color: accent }, ".4f"),
+        mode: "text+lines+markers",
+        marker: { size: 9 },
+        texttemplate: "%{y:.4f}",
+        textposition: "top center",
+        textfont: { color: ink },
+      },
+    ],
+    layout: {
+      xaxis: { type: "category", range: [-0.5, names.length - 0.5] },
+      yaxis: { visible: false, range: [Math.min(...values) - margin, Math.max(...values) + 1.5 * margin] },
+    },
+  }));
   return stages.length > 0 && card({ title, note: `${sentence(stage_loss)} Lower is better.` }, plot);
 }
 

@@ -5,13 +5,13 @@ import { capitalised, dotted, stationName, trips } from "../../core/format.js";
 import { address, stationAddress } from "../../core/route.js";
 import { dayAndClock, duration } from "../../core/time.js";
 import { card } from "../../ui/layout.js";
-import { emptyState } from "../../ui/states.js";
+import { notice } from "../../ui/states.js";
 import { SLIGHT, fate, markedOutlook, move, nextHours, stockAge } from "../../ui/stock.js";
 import { bothFlows, expected } from "./layers.js";
 
 /** @typedef {(id: string | null) => void} Highlight */
 
-const LENGTH = 8;
+const LENGTH = 9;
 
 /**
  * @param {{station_id: string, name?: string | null}} station @param {Highlight} highlight
@@ -34,13 +34,14 @@ function entry(station, highlight, detail, figure) {
 
 /** @param {Api["StockRisk"][]} stock most at risk first @param {number} within @param {Highlight} highlight */
 export function mostAtRisk(stock, within, highlight) {
-  const atRisk = stock.filter((station) => (fate(station)?.chance ?? 0) >= SLIGHT).slice(0, LENGTH);
-  const entries = atRisk.map((station) => entry(station, highlight, markedOutlook(station), move(station)));
+  const ranked = stock.filter(fate).slice(0, LENGTH);
+  const entries = ranked.map((station) => entry(station, highlight, markedOutlook(station), move(station)));
   const note = dotted(capitalised(nextHours(within)), `stock is ${duration(stockAge(stock) ?? 0)} old`);
-  const calm = emptyState("All is calm", "No station is at much risk. Slide the hour to look further ahead.");
+  const isCalm = ranked.every((station) => (fate(station)?.chance ?? 0) < SLIGHT);
   return card(
     { title: "Where to send the van", note },
-    entries.length > 0 ? h("ol.entries", entries) : calm,
+    isCalm && notice("good", "No station is at much risk."),
+    h("ol.entries", entries),
     h("a.onward", { href: address("stations", { within }) }, "All stations by risk"),
   );
 }

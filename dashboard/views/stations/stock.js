@@ -4,11 +4,12 @@ import { chart } from "../../charts/chart.js";
 import { DAY_MS, band, line, timeline, withoutHover } from "../../charts/traces.js";
 import { h } from "../../core/dom.js";
 import { chance, dotted, trips } from "../../core/format.js";
-import { dayAndClock, duration, wallClock } from "../../core/time.js";
+import { duration, wallClock } from "../../core/time.js";
 import { card, stat, stats } from "../../ui/layout.js";
 import { deferred } from "../../ui/states.js";
 import {
   SLIGHT,
+  about,
   held,
   hoursAhead,
   hoursAheadControl,
@@ -45,10 +46,7 @@ function stockChart({ from, bikes, capacity, history, projected }) {
 function fateStat(kind, stock) {
   const [share, at] = [stock[`p_${kind}`] ?? 0, stock[`${kind}_at`]];
   const noun = kind === "empty" ? "rentals" : "returns";
-  const note = dotted(
-    share >= SLIGHT && at && `about ${dayAndClock(at)}`,
-    `${trips(stock[`lost_${noun}`] ?? 0)} ${noun} lost`,
-  );
+  const note = dotted(share >= SLIGHT && at && about(at), `${trips(stock[`lost_${noun}`] ?? 0)} ${noun} lost`);
   return stat(`Runs ${kind}`, marked(kind, chance(share)), note);
 }
 
