@@ -38,6 +38,8 @@ const VIEWS = new Map([
   ["data", { tab: "data", render: dataView }],
 ]);
 
+const RETRY_MS = 30_000;
+
 const [bar, main] = [byId("bar"), byId("view")];
 let visit = new AbortController();
 
@@ -89,9 +91,10 @@ async function refresh() {
     if (focused) (document.getElementById(focused.id) ?? main).focus({ preventScroll: true });
   } catch (error) {
     if (signal.aborted || isAbort(error)) return;
-    if (error instanceof Refusal && error.status === 401)
-      signOut("This key is not valid, or no longer. Enter another.");
-    else present(failure(error, navigate));
+    if (error instanceof Refusal && error.status === 401) return signOut("This key is not valid. Enter another.");
+    present(failure(error, navigate));
+    // A screen that nobody attends must outlast a restart of the server.
+    setTimeout(() => signal.aborted || refresh(), RETRY_MS);
   }
 }
 

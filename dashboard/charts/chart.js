@@ -39,7 +39,7 @@ function styled(layout, colours) {
     hoverlabel: { bgcolor: colours.surface, bordercolor: colours.line, font: { ...font, color: colours.ink } },
     legend: {
       orientation: "h",
-      xref: "container",
+
       x: 0,
       y: 1.02,
       yanchor: "bottom",

@@ -57,7 +57,7 @@ function dayCard(hours, weekend) {
       line("Source", x, before, { color: colours.muted, dash: "dot" }),
       line("Target", x, after, { color: colours.accent, width: 2.5 }),
     ],
-    layout: { xaxis: { dtick: 4, ticksuffix: ":00", zeroline: false } },
+    layout: { xaxis: { dtick: 6, ticksuffix: ":00", zeroline: false } },
   }));
   return card({ title, note: dotted("Departures an hour", change) }, plot);
 }

@@ -8,7 +8,7 @@ import { chosen } from "../../core/route.js";
 import { HOUR_MS, clock, date, dateAndClock, dayAndClock, duration } from "../../core/time.js";
 import { csvButton } from "../../ui/controls.js";
 import { card, page, stat, stats } from "../../ui/layout.js";
-import { deferred, nextStep, notice } from "../../ui/states.js";
+import { nextStep, notice } from "../../ui/states.js";
 import { LIKELY, hoursAhead, marked, nextHours, staleWarning, stockAge } from "../../ui/stock.js";
 import { explorer } from "./explorer.js";
 
@@ -62,12 +62,13 @@ export async function overview(context) {
 
   // Every call names its first hour, so that they agree even as the hour turns.
   const [from, within] = [system.forecast_from, hoursAhead()];
-  /** @type {[Api["Station"][], Api["Totals"], Api["StationForecast"][], Api["StockRisk"][]]} */
-  const [stations, totals, forecasts, stock] = await Promise.all([
+  /** @type {[Api["Station"][], Api["Totals"], Api["StationForecast"][], Api["StockRisk"][], Api["PastHour"][]]} */
+  const [stations, totals, forecasts, stock, past] = await Promise.all([
     api.list("stations"),
     api.get("totals", { from }),
     api.list("forecasts", { from, quantiles: "" }),
     api.list("stock", { from, hours: within }),
+    recentCounts(context, 48),
   ]);
   const means = totals.hours.map((hour) => hour.departures.mean);
   const peak = means.indexOf(Math.max(...means));
@@ -98,7 +99,7 @@ export async function overview(context) {
     explorer(context, { stations, totals, forecasts, stock, hasRisk }, slid, showFigures),
     card(
       { title: "Departures across the system", note: "Trips an hour: two days as counted, and the next 24 hours" },
-      deferred(async () => demandChart("departures", await recentCounts(context, 48), totals.hours)),
+      demandChart("departures", past, totals.hours),
     ),
   );
 }
