@@ -77,7 +77,10 @@ export class Camera {
   }
 }
 
-/** Leaves out far outliers, so that one misplaced station does not shrink the city to a dot. @param {number[]} values */
+/**
+ * Leaves out far outliers, so that one misplaced station does not shrink the city to a dot.
+ * @param {number[]} values
+ */
 function extent(values) {
   const [low, high] = [quantile(values, 0.1), quantile(values, 0.9)];
   const near = values.filter((value) => value >= low - 2 * (high - low) && value <= high + 2 * (high - low));

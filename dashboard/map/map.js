@@ -163,10 +163,16 @@ export class StationMap extends Drawing {
 
   #locate() {
     const walk = walkPixels(this.#camera);
-    const largest = clamp(0.36 * walk, 4, 13);
+    const [smallest, largest] = [clamp(0.13 * walk, 1.3, 4.5), clamp(0.36 * walk, 6.5, 13)];
     const spots = this.#marks.map(({ index, marker }) => {
       const { name, point } = this.#places[index];
-      return { index, marker, name, at: this.#camera.toScreen(point), radius: largest * (0.36 + 0.64 * marker.weight) };
+      return {
+        index,
+        marker,
+        name,
+        at: this.#camera.toScreen(point),
+        radius: smallest + (largest - smallest) * marker.weight,
+      };
     });
     this.#spots = spots.filter(({ at }) => this.#camera.shows(at, walk + largest));
   }

@@ -1,5 +1,6 @@
 // Draws the map's layers on a canvas.
 
+import { clamp } from "../core/numbers.js";
 import { BUTTONS } from "./camera.js";
 
 /** @import { Palette } from "../core/theme.js" */
@@ -21,8 +22,8 @@ const MOST_LABELS = 30;
 const NOTABLE_WEIGHT = 0.2;
 const LABEL_PIXELS = 14;
 
-/** The pixels within a short walk of a station. @param {Camera} camera */
-export const walkPixels = (camera) => Math.min(400, WALK_METRES / camera.metresAPixel);
+/** About the pixels within a short walk of a station. @param {Camera} camera */
+export const walkPixels = (camera) => clamp(WALK_METRES / camera.metresAPixel, 10, 400);
 
 /**
  * Without tiles, the land near stations gives the city its shape.

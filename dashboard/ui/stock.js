@@ -35,7 +35,8 @@ export function fate({ p_empty, p_full, empty_at, full_at }) {
   if (p_empty == null || p_full == null) return null;
   /** @type {"empty" | "full"} */
   const kind = p_empty >= p_full ? "empty" : "full";
-  return { kind, chance: Math.max(p_empty, p_full), at: kind === "empty" ? empty_at : full_at };
+  // Rounded as it is shown, so that words and marks agree with the figure.
+  return { kind, chance: Math.round(100 * Math.max(p_empty, p_full)) / 100, at: kind === "empty" ? empty_at : full_at };
 }
 
 /** @param {Api["StockRisk"]} station */

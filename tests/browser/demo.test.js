@@ -20,10 +20,7 @@ const VIEWS = {
 const OPERATOR_CONTROLS = /Re-adapt now|Promote |Roll back|Run comparison|Drop files|Merge two|Create system|Undo this/;
 
 let printed;
-const { server, open } = stage(async (server) => {
-  await server.start("demo", "--stations", "16");
-  printed = await server.waitFor("the address", () => server.output.match(/Dashboard: \S+#(\S+)\n/)?.[1]);
-});
+const { server, open } = stage(async (server) => (printed = await server.startDemo(16)));
 
 async function everyView(page, check) {
   await settled(page);

@@ -18,7 +18,10 @@ const COLUMNS = [
 const ABSENT = { "": "Choose…", zero: "Had no trips", unknown: "Were not counted" };
 const DATE_HINT = "dmy for day first, mdy for month first, or a pattern such as %d/%m/%Y %H:%M";
 
-/** @type {{name: string, kinds: string[], make: (name: string) => HTMLElement}[]} what a refusal can ask for, by its name in the API */
+/**
+ * What a refusal can ask for, by its name in the API.
+ * @type {{name: string, kinds: string[], make: (name: string) => HTMLElement}[]}
+ */
 const OPTIONS = [
   {
     name: "absent",

@@ -18,7 +18,13 @@ const REASONS = {
   rollback: "Rolled back",
 };
 
-/** @param {Context} context @param {string} verb @param {string} question @param {string} path @param {object} [body] */
+/**
+ * @param {Context} context
+ * @param {string} verb
+ * @param {string} question
+ * @param {string} path
+ * @param {object} [body]
+ */
 async function switchChampion({ api, refresh }, verb, question, path, body) {
   if (!(await confirmed(question, "Every forecast comes from it at once. The present champion stays stored.", verb)))
     return;

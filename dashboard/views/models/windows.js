@@ -4,7 +4,11 @@ import { h } from "../../core/dom.js";
 import { dayAfter } from "../../core/time.js";
 import { field } from "../../ui/controls.js";
 
-/** @param {string} name the request's field @param {string} label @param {string} usual what stands in when it is left empty */
+/**
+ * @param {string} name the request's field
+ * @param {string} label
+ * @param {string} usual what stands in when it is left empty
+ */
 export function windowFields(name, label, usual) {
   const day = (/** @type {string} */ end) =>
     h("input", { type: "date", name: `${name}-${end}`, min: "2000-01-01", max: "2099-12-30" });

@@ -33,7 +33,7 @@ export function riskLayer(stock) {
       const likelier = station && fate(station);
       if (!likelier) return unknown(colours.muted);
       if (likelier.chance < SLIGHT) return { shape: "disc", colour: colours.calm, weight: likelier.chance / 10 };
-      const colour = along([colours.area, colours[likelier.kind]], 0.35 + 0.65 * likelier.chance);
+      const colour = along([colours.area, colours[likelier.kind]], 0.5 + 0.6 * likelier.chance);
       return { shape: likelier.kind === "empty" ? "down" : "up", colour, weight: likelier.chance };
     },
     describe(id) {

@@ -48,7 +48,11 @@ function describe({ active, from_neighbours, hours }, past) {
 /** @param {number} hours */
 const inWords = (hours) => (hours === 24 ? "24 hours" : `${hours / 24} days`);
 
-/** @param {import("../../main.js").Context} context @param {string} id of the station @param {string} path of the station */
+/**
+ * @param {import("../../main.js").Context} context
+ * @param {string} id of the station
+ * @param {string} path of the station
+ */
 export function forecastCard(context, id, path) {
   const { api, system } = context;
   const span = segmented({ name: "hours", label: "Forecast length", choices: [24, 72, 168], describe: inWords }, () =>

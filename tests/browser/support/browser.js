@@ -12,9 +12,11 @@ import { Server } from "./server.js";
 
 export const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
 
-function chromiumPath() {
+/** Without WebGL, which the dashboard must not need. */
+export function launch() {
   const paths = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  return paths.find((path) => existsSync(path)) ?? assert.fail("chromium is not on PATH");
+  const executablePath = paths.find((path) => existsSync(path)) ?? assert.fail("chromium is not on PATH");
+  return chromium.launch({ executablePath, args: ["--disable-3d-apis"] });
 }
 
 /** A server and a browser for the tests of one file. `prepare` starts the server, and fills it. */
@@ -23,7 +25,7 @@ export function stage(prepare) {
   let browser;
   before(async () => {
     await prepare(server);
-    browser = await chromium.launch({ executablePath: chromiumPath(), args: ["--disable-3d-apis"] });
+    browser = await launch();
   });
   after(() => Promise.all([browser?.close(), server.stop()]));
 

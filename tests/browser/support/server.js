@@ -45,6 +45,12 @@ export class Server {
     this.key = (await read("operator.key")).trim();
   }
 
+  /** Starts the simulated city, and returns the fragment of the address that it prints. */
+  async startDemo(stations) {
+    await this.start("demo", "--stations", String(stations));
+    return this.waitFor("the address", () => this.output.match(/Dashboard: \S+#(\S+)\n/)?.[1]);
+  }
+
   /** As `eventually`, but it gives up as soon as the server has ended. */
   waitFor(what, ask) {
     return eventually(what, () => {
