@@ -5,7 +5,8 @@ use ndarray::ArrayView2;
 use super::{
     Ensemble, Trend,
     bins::Bins,
-    grow::{Grower, Rules, Sums},
+    grow::Grower,
+    split::{Rules, Sums},
 };
 use crate::model::{ModelError, Progress};
 

@@ -8,7 +8,8 @@ use super::{
     Ensemble,
     bins::{Bins, MOST_BINS},
     ensemble::MOST_LEAVES,
-    grow::{Grower, Rules, Sums},
+    grow::Grower,
+    split::{Rules, Sums},
 };
 use crate::model::random::{Random, stream};
 

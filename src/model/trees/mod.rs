@@ -5,10 +5,11 @@ mod boosting;
 mod ensemble;
 mod forest;
 mod grow;
+mod split;
 #[cfg(test)]
 mod tests;
 
 pub use boosting::{Boosting, CountRows};
 pub use ensemble::Ensemble;
 pub use forest::Forest;
-pub use grow::Trend;
+pub use split::Trend;
