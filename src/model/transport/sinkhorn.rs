@@ -16,6 +16,7 @@ use crate::model::{
 /// The most that a potential moves between sweeps, in bits. Rows that summed to 1 before therefore
 /// neither overflow nor vanish.
 const LONGEST_STEP: f64 = 30.0;
+const MOST_STRETCH: f64 = 4.0;
 const REMEMBERED_STEPS: usize = 12;
 /// The dual's rounding noise, in bits: a step that loses less is not a bad one.
 const DUAL_NOISE: f64 = 2e-5;
@@ -246,15 +247,19 @@ fn direction(wanted: &Array1<f64>, actual: &Array1<f64>, memory: &VecDeque<Remem
         direction.scaled_add(-share, &past.change);
         shares.push(share);
     }
-    Zip::from(&mut direction).and(wanted).and(actual).for_each(|direction, &wanted, &actual| {
-        *direction *= if wanted == 0.0 {
+    let response = Zip::from(wanted).and(actual).map_collect(|&wanted, &actual| {
+        if wanted == 0.0 {
             0.0
         } else if (wanted - actual).abs() < 0.01 * wanted {
             1.0 / (wanted.midpoint(actual) * LN_2)
         } else {
             (wanted / actual).log2().clamp(-LONGEST_STEP, LONGEST_STEP) / (wanted - actual)
-        };
+        }
     });
+    // Sinkhorn's step falls short, since the rows push back. The last step shows by how much.
+    let shortfall =
+        memory.front().map_or(1.0, |last| last.curvature / last.change.dot(&(&response * &last.change)));
+    direction *= &(response * shortfall.clamp(1.0, MOST_STRETCH));
     for (past, share) in memory.iter().zip(shares).rev() {
         let correction = share - past.change.dot(&direction) / past.curvature;
         direction.scaled_add(correction, &past.step);
