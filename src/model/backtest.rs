@@ -12,6 +12,11 @@ pub(super) trait Forecaster {
     /// A forecast that ends with the last of `moments`. It may leave out the others.
     fn last(&self, moments: &[Moment], active: &[bool]) -> Outlook;
 
+    /// Whether [`Self::last`] has to forecast all the hours before.
+    fn feeds_on_itself(&self) -> bool {
+        false
+    }
+
     fn see_all(&mut self, panel: &Panel) {
         (0..panel.moments.len()).for_each(|row| self.see(panel, row));
     }
@@ -28,6 +33,10 @@ impl Forecaster for Tracker {
 
     fn last(&self, moments: &[Moment], active: &[bool]) -> Outlook {
         self.forecast_last(moments, active)
+    }
+
+    fn feeds_on_itself(&self) -> bool {
+        matches!(self, Self::Paper(_))
     }
 }
 

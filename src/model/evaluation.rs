@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    ops::Range,
     sync::atomic::{AtomicUsize, Ordering},
 };
 
@@ -17,6 +18,9 @@ use super::{
     scores::Point,
 };
 
+/// A model that feeds on its own forecasts gets about this many hours of them for each horizon over 1.
+const MOST_FED_HOURS: usize = 16_000;
+
 pub struct Experiment {
     pub preset: Preset,
     pub tuning: Tuning,
@@ -25,6 +29,34 @@ pub struct Experiment {
     pub abnormal: Vec<f32>,
     /// Hours ahead, each at least 1. The overall scores are those of the first.
     pub horizons: Vec<u32>,
+}
+
+/// A row of the result.
+struct Case {
+    method: Method,
+    abnormal: f32,
+    /// One for each seed.
+    fits: Range<usize>,
+}
+
+impl Experiment {
+    /// Each distinct fit once. A method that never looks at unlabelled rows has the same fits for all shares.
+    fn plan(&self) -> Result<(Vec<Settings>, Vec<Case>), ModelError> {
+        let (mut fits, mut cases) = (Vec::new(), Vec::new());
+        let seeds = self.seeds.max(1) as usize;
+        for &method in &self.methods {
+            for &abnormal in &self.abnormal {
+                let felt = if method.generates() || method.transports() { abnormal } else { 0.0 };
+                let first = Settings::new(method, self.preset, 0, &self.tuning)?.with_abnormal(felt)?;
+                let start = fits.iter().position(|fit| *fit == first).unwrap_or(fits.len());
+                if start == fits.len() {
+                    fits.extend((0..seeds as u64).map(|seed| Settings { seed, ..first.clone() }));
+                }
+                cases.push(Case { method, abnormal, fits: start..start + seeds });
+            }
+        }
+        Ok((fits, cases))
+    }
 }
 
 pub struct Evaluation {
@@ -90,6 +122,14 @@ struct Test<'a> {
 }
 
 impl Test<'_> {
+    /// Every how many hours such a model is scored. No factor is shared with a week's 168, so that every
+    /// hour of the day and day of the week has its turn.
+    fn stride(&self, horizon: u32) -> usize {
+        let hours = self.panel.moments.len().saturating_sub(self.first_row);
+        let least = if horizon > 1 { (hours * horizon as usize).div_ceil(MOST_FED_HOURS) } else { 1 };
+        (least..).find(|stride| [2, 3, 7].iter().all(|factor| stride % factor != 0)).unwrap_or(1)
+    }
+
     fn run(
         &self,
         mut forecaster: impl Forecaster,
@@ -102,12 +142,15 @@ impl Test<'_> {
             stations: vec![Scorer::default(); active.len()],
             arrivals: Scorer::default(),
         };
+        let stride = |&horizon: &u32| if forecaster.feeds_on_itself() { self.stride(horizon) } else { 1 };
+        let strides: Vec<usize> = self.horizons.iter().map(stride).collect();
         for origin in 0..panel.moments.len() {
             progress("scoring", 0.0)?;
             let rows = self.horizons.iter().map(|&horizon| origin + horizon as usize - 1).enumerate();
             for (horizon, row) in rows.filter(|(_, row)| (self.first_row..panel.moments.len()).contains(row))
             {
-                if panel.departures.row(row).iter().all(|count| count.is_nan()) {
+                if row % strides[horizon] != 0 || panel.departures.row(row).iter().all(|count| count.is_nan())
+                {
                     continue;
                 }
                 let outlook = forecaster.last(&panel.moments[origin..=row], active);
@@ -192,18 +235,13 @@ pub fn evaluate(
     progress: Progress,
 ) -> Result<Evaluation, ModelError> {
     let test = Test { panel: after, first_row: first_test_row, active, horizons: &experiment.horizons };
-    let cases: Vec<_> = experiment
-        .methods
-        .iter()
-        .flat_map(|&method| experiment.abnormal.iter().map(move |&share| (method, share)))
-        .collect();
-    let (finished, fits) = (AtomicUsize::new(0), cases.len() * experiment.seeds as usize);
-    let overall = |stage, _| progress(stage, finished.load(Ordering::Relaxed) as f32 / fits as f32);
+    let (fits, cases) = experiment.plan()?;
+    let finished = AtomicUsize::new(0);
+    let overall =
+        |stage, _| progress(stage, finished.load(Ordering::Relaxed) as f32 / fits.len().max(1) as f32);
 
-    let run = |method, share, seed: u32| {
-        let settings = Settings::new(method, experiment.preset, seed.into(), &experiment.tuning)?
-            .with_abnormal(share)?;
-        let mut tracker = adapt(dataset, &settings, &overall)?.0.tracker(&dataset.sites);
+    let run = |settings: &Settings| {
+        let mut tracker = adapt(dataset, settings, &overall)?.0.tracker(&dataset.sites);
         let mut point = Point::Median;
         if let Tracker::Paper(paper) = &mut tracker {
             (paper.calibrated, point) = (false, Point::Mean);
@@ -213,13 +251,17 @@ pub fn evaluate(
         finished.fetch_add(1, Ordering::Relaxed);
         run
     };
-    let scores = cases.into_par_iter().map(|(method, share)| {
-        let runs = (0..experiment.seeds)
-            .into_par_iter()
-            .map(|seed| run(method, share, seed))
-            .collect::<Result<Vec<_>, _>>()?;
-        Ok(test.summarise(method.to_string(), share, &runs, &dataset.sites))
-    });
+    // A thread that waits inside a fit takes up another, so only batches bound how many are in memory.
+    let run_all = || {
+        let mut runs = Vec::new();
+        for batch in fits.chunks(2 * rayon::current_num_threads()) {
+            runs.extend(batch.par_iter().map(run).collect::<Result<Vec<_>, ModelError>>()?);
+        }
+        let summarise = |case: Case| {
+            test.summarise(case.method.to_string(), case.abnormal, &runs[case.fits], &dataset.sites)
+        };
+        Ok(cases.into_iter().map(summarise).collect())
+    };
     let baselines = [
         ("hour-of-week-average", WeekAverage::new(active.len()), Point::Median),
         ("seasonal-naive", WeekAverage::seasonal_naive(active.len()), Point::Mean),
@@ -228,9 +270,6 @@ pub fn evaluate(
         dataset.source.iter().chain([&dataset.target]).for_each(|panel| baseline.see_all(panel));
         Ok(test.summarise(name.into(), 0.0, &[test.run(baseline, point, &overall)?], &dataset.sites))
     });
-    let (scores, baselines) = rayon::join(
-        || scores.collect::<Result<_, ModelError>>(),
-        || baselines.collect::<Result<_, ModelError>>(),
-    );
+    let (scores, baselines) = rayon::join(run_all, || baselines.collect::<Result<_, ModelError>>());
     Ok(Evaluation { scores: scores?, baselines: baselines? })
 }

@@ -18,6 +18,8 @@ pub mod report;
 mod scores;
 mod settings;
 pub mod stock;
+#[cfg(test)]
+mod tests;
 pub mod transport;
 pub mod trees;
 
