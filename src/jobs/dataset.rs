@@ -1,6 +1,6 @@
 //! Reads what a model is fitted on.
 
-use ndarray::Axis;
+use ndarray::Array2;
 
 use crate::{
     error::Result,
@@ -37,7 +37,9 @@ impl Training {
         for row in earlier.iter().chain([&later.panel]).flat_map(|panel| panel.departures.outer_iter()) {
             known.iter_mut().zip(row).for_each(|(known, count)| *known |= !count.is_nan());
         }
-        let stations: Vec<_> = (0..known.len()).filter(|&station| known[station]).collect();
+        let mut stations: Vec<_> = (0..known.len()).filter(|&station| known[station]).collect();
+        // So that the order of imports does not decide which rows a seed draws.
+        stations.sort_by_key(|&station| view.roster.id(station));
         let dataset = Dataset {
             sites: stations.iter().map(|&station| view.roster.sites[station].clone()).collect(),
             source: earlier.map(|panel| columns(panel, &stations)),
@@ -49,12 +51,11 @@ impl Training {
     }
 }
 
-/// `stations` ascend.
 pub fn columns(panel: Panel, stations: &[usize]) -> Panel {
-    if stations.len() == panel.departures.ncols() {
-        return panel;
-    }
-    let select =
-        |counts: &ndarray::Array2<f32>| counts.select(Axis(1), stations).as_standard_layout().into_owned();
-    Panel { departures: select(&panel.departures), arrivals: panel.arrivals.as_ref().map(select), ..panel }
+    let select = |counts: Array2<f32>| {
+        Array2::from_shape_fn((counts.nrows(), stations.len()), |(row, column)| {
+            counts[[row, stations[column]]]
+        })
+    };
+    Panel { departures: select(panel.departures), arrivals: panel.arrivals.map(select), ..panel }
 }

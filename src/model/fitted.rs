@@ -62,7 +62,7 @@ impl Tracker {
         match self {
             _ if departures.iter().all(|count| count.is_nan()) => self.pass(moment),
             Self::Full(tracker) => tracker.observe(moment, departures, arrivals),
-            Self::Paper(tracker) => tracker.observe(moment.hour, [Some(departures), arrivals]),
+            Self::Paper(tracker) => tracker.observe(moment, [Some(departures), arrivals]),
         }
     }
 

@@ -38,20 +38,22 @@ struct Rows {
 }
 
 impl Rows {
-    /// At most `amount`, in random order.
+    /// At most `amount`, of the `wanted` stations, in random order.
     fn sample(
         moments: &[Moment],
         counts: &Array2<f32>,
         positions: &[[f32; 2]],
+        wanted: &[bool],
         amount: usize,
         random: &mut Random,
     ) -> Self {
         // A row is whole if it ends a run of 25 known hours.
         let (mut run, mut whole) = (vec![0; positions.len()], Vec::new());
         for (index, count) in counts.iter().enumerate() {
-            let run = &mut run[index % positions.len()];
+            let station = index % positions.len();
+            let run = &mut run[station];
             *run = if count.is_nan() { 0 } else { *run + 1 };
-            whole.extend((*run > DAY).then_some(index as u32));
+            whole.extend((*run > DAY && wanted[station]).then_some(index as u32));
         }
         let cell = |pick: usize| Cell {
             hour: whole[pick] as usize / positions.len(),
@@ -135,11 +137,18 @@ fn fit_flow(
     progress: Progress,
 ) -> Result<FlowFit, ModelError> {
     progress("anchor", 0.0)?;
+    // The anchor knows nothing of places that the target lacks, so their residuals would only mislead.
+    let in_target = dataset
+        .target
+        .departures
+        .fold_axis(Axis(0), false, |&known, count| known || !count.is_nan())
+        .to_vec();
     let rows = |panel: &Panel, amount, purpose| {
         let rows = Rows::sample(
             &panel.moments,
             flow(panel, index)?,
             positions,
+            &in_target,
             amount,
             &mut stream(settings.seed, purpose),
         );
@@ -233,6 +242,7 @@ fn calibrate(model: &Arc<PaperModel>, dataset: &Dataset) -> Vec<[Calibration; 2]
     // By flow, by lead and by hour: the actual and the plain forecast trips of each station.
     let mut pairs = vec![[Vec::new(), Vec::new()]; flows];
     let mut tracker = PaperTracker::new(model.clone(), &dataset.sites);
+    tracker.calibrated = false;
     for (origin, moment) in panel.moments.iter().enumerate() {
         // Every fifth hour comes round to each hour of the day.
         let leads = [(1, 5), (day, day)].into_iter().enumerate();
@@ -253,7 +263,7 @@ fn calibrate(model: &Arc<PaperModel>, dataset: &Dataset) -> Vec<[Calibration; 2]
                 }
             }
         }
-        tracker.observe(moment.hour, [0, 1].map(|index| flow(panel, index).map(|counts| counts.row(origin))));
+        tracker.observe(moment, [0, 1].map(|index| flow(panel, index).map(|counts| counts.row(origin))));
     }
     pairs.iter().map(|[next, later]| [calibration(next), calibration(later)]).collect()
 }

@@ -20,6 +20,12 @@ const MOST: f32 = 12.0;
 /// A station without history may be twice or half as busy as its neighbours.
 const DISPERSION_WITHOUT_HISTORY: f32 = 0.7;
 
+/// Every fifth hour comes round to each hour of the day. Its weight halves in about four days.
+const CHECKED_EVERY: Hour = 5;
+const CHECK_DECAY: f32 = 0.965;
+const CHECKED_STATIONS: usize = 128;
+const PRIOR_TRIPS: f32 = 50.0;
+
 #[derive(Clone)]
 pub struct PaperTracker {
     model: Arc<PaperModel>,
@@ -27,6 +33,8 @@ pub struct PaperTracker {
     has_history: Vec<bool>,
     last_seen: Hour,
     flows: Vec<Past>,
+    /// By flow: decayed sums of the actual and the expected trips in checked hours.
+    checks: [[f32; 2]; 2],
     /// If not, the mean is the paper's plain `expm1`.
     pub calibrated: bool,
 }
@@ -41,22 +49,43 @@ impl PaperTracker {
             has_history: vec![false; sites.len()],
             last_seen: 0,
             flows,
+            checks: Default::default(),
             calibrated: true,
         }
     }
 
     /// Departures, then arrivals.
-    pub fn observe(&mut self, hour: Hour, counts: [Option<ArrayView1<f32>>; 2]) {
-        self.last_seen = hour;
+    pub fn observe(&mut self, moment: &Moment, counts: [Option<ArrayView1<f32>>; 2]) {
+        for (flow, counts) in
+            (0..self.flows.len()).zip(counts).filter_map(|(flow, counts)| Some((flow, counts?)))
+        {
+            if self.calibrated && moment.hour % CHECKED_EVERY == 0 && self.last_seen + 1 == moment.hour {
+                self.check(flow, moment, counts);
+            }
+            self.flows[flow].skip_to(moment.hour);
+            self.flows[flow].push(counts.iter().map(|count| count.ln_1p()));
+        }
+        self.last_seen = moment.hour;
         for (seen, count) in self.has_history.iter_mut().zip(counts[0].into_iter().flatten()) {
             *seen |= !count.is_nan();
         }
-        for (past, counts) in
-            self.flows.iter_mut().zip(counts).filter_map(|(past, counts)| Some((past, counts?)))
-        {
-            past.skip_to(hour);
-            past.push(counts.iter().map(|count| count.ln_1p()));
-        }
+    }
+
+    /// Forests cannot follow demand past what they were fitted on, so the calibration has to.
+    fn check(&mut self, flow: usize, moment: &Moment, counts: ArrayView1<f32>) {
+        let known: Vec<_> = (0..counts.len()).filter(|&station| !counts[station].is_nan()).collect();
+        let stations: Vec<_> =
+            known.iter().copied().step_by(known.len().div_ceil(CHECKED_STATIONS).max(1)).collect();
+        let actual: f32 = stations.iter().map(|&station| counts[station]).sum();
+        let expected = self.forecast_flow(flow, &[*moment], &stations).mean.sum() / self.drift(flow);
+        let [earlier_actual, earlier_expected] = self.checks[flow].map(|sum| sum * CHECK_DECAY);
+        self.checks[flow] = [earlier_actual + actual, earlier_expected + expected];
+    }
+
+    /// Recent trips, over what the fitted calibration expected.
+    fn drift(&self, flow: usize) -> f32 {
+        let [actual, expected] = self.checks[flow].map(|sum| sum + PRIOR_TRIPS);
+        actual / expected
     }
 
     pub fn forecast(&self, moments: &[Moment], active: &[bool]) -> Outlook {
@@ -97,7 +126,7 @@ impl PaperTracker {
             let blend = |next: f32, later: f32| {
                 later + (next - later) * (-(lead.max(0) as f32) / HANDOVER_HOURS).exp()
             };
-            let scale = if self.calibrated { blend(next.scale, later.scale) } else { 1.0 };
+            let scale = if self.calibrated { blend(next.scale, later.scale) * self.drift(flow) } else { 1.0 };
             let dispersion = blend(next.dispersion, later.dispersion).max(0.05);
             forecast.shared_variance[hour] = blend(next.shared_variance, later.shared_variance);
 
