@@ -35,12 +35,12 @@ impl Default for Smoothing {
             level_half_life: 300.0,
             level_prior: 1.0,
             profile_half_life: 30.0,
-            slot_prior: 14.0,
-            surroundings_prior: 7.0,
+            slot_prior: 11.0,
+            surroundings_prior: 4.5,
             two_hours_apart: 0.4,
             counterpart: 0.35,
             level_carried: 0.13,
-            profile_carried: 0.5,
+            profile_carried: 0.35,
         }
     }
 }
@@ -55,13 +55,32 @@ impl Smoothing {
     ];
 }
 
+/// Scales a slot's prior. A quiet slot can be made by one rider's habit, so it strays further from its
+/// surroundings; and one that plainly differs from them is left to its own evidence.
+fn prior_scale(slot: Tally, surroundings: f32) -> f32 {
+    let plainness = slot.against(surroundings).discord(0.3) / PLAIN_DISCORD;
+    (slot.expected / 20.0 + 0.03).sqrt() / (1.0 + plainness.powi(2))
+}
+
+/// The discord from which a difference is more than chance.
+const PLAIN_DISCORD: f32 = 4.0;
+/// The most that a slot's profile counts for in the level. Without it, a station that is used in one hour
+/// alone would see its level sink as its profile rose, and the profile's older evidence would run low.
+const PEAK_PROFILE: f32 = 3.0;
+/// The cells of the levels' table.
+const LASTING: usize = 0;
+const LATELY: usize = 1;
+/// In hours.
+const LATELY_HALF_LIFE: f32 = 24.0;
+/// The share of a level's evidence that is lost in an hour, for each unit of discord beyond the plain.
+const UNLEARNING: f32 = 0.01;
 /// The gap, in hours, after which only the carried share of the evidence is left.
 const LONG_GAP: f32 = 24.0 * 120.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Anchor {
     pub smoothing: Smoothing,
-    /// One cell: the station's trips, against what a station of unit level would have had.
+    /// The station's trips, against what a station of unit level would have had: lasting, and lately.
     levels: Table,
     /// One cell: the level that its neighbours suggested when it opened; zero until then.
     first_guesses: Array2<f32>,
@@ -118,7 +137,7 @@ impl Anchor {
     pub fn new(smoothing: Smoothing, stations: usize) -> Self {
         Self {
             smoothing,
-            levels: Table::default((1, stations)),
+            levels: Table::default((2, stations)),
             first_guesses: Array2::zeros((1, stations)),
             profiles: Table::default((SLOTS, stations)),
         }
@@ -134,7 +153,7 @@ impl Anchor {
     }
 
     pub fn is_well_formed(&self, stations: usize) -> bool {
-        tally::is_well_formed(&self.levels, (1, stations))
+        tally::is_well_formed(&self.levels, (2, stations))
             && tally::is_well_formed(&self.profiles, (SLOTS, stations))
             && self.first_guesses.dim() == (1, stations)
     }
@@ -149,7 +168,7 @@ impl Anchor {
 
     /// The trips on which a station's level rests.
     pub fn level_evidence(&self, station: usize) -> f32 {
-        self.levels[[0, station]].seen
+        self.levels[[LASTING, station]].seen
     }
 
     pub fn profile(&self, slot: usize) -> &[Tally] {
@@ -158,9 +177,10 @@ impl Anchor {
 
     pub fn weights(&self, slot: usize) -> Weights {
         let smoothing = self.smoothing;
-        let level: Vec<f32> = (cells(&self.levels, 0).iter().zip(&self.first_guesses))
+        let level: Vec<f32> = (cells(&self.levels, LASTING).iter().zip(&self.first_guesses))
             .map(|(tally, &guess)| tally.ratio(smoothing.level_prior, guess))
             .collect();
+
         let other = counterpart(slot);
         let mut surroundings = self.profile(shifted(slot, -1)).to_vec();
         for (near, weight) in [
@@ -176,8 +196,9 @@ impl Anchor {
             }
         }
         let mut in_slot: Vec<f32> = (self.profile(slot).iter().zip(surroundings).zip(&level))
-            .map(|((own, around), level)| {
-                level * own.ratio(smoothing.slot_prior, around.ratio(smoothing.surroundings_prior, 1.0))
+            .map(|((&own, around), level)| {
+                let around = around.ratio(smoothing.surroundings_prior, 1.0);
+                level * own.ratio(smoothing.slot_prior * prior_scale(own, around), around)
             })
             .collect();
         let scale = level.iter().sum::<f32>() / in_slot.iter().sum::<f32>().max(f32::MIN_POSITIVE);
@@ -189,13 +210,17 @@ impl Anchor {
     pub fn observe(&mut self, slot: usize, counts: &[f32], weights: &Weights, rate: f32) {
         let level_kept = kept(self.smoothing.level_half_life);
         let profile_kept = kept(self.smoothing.profile_half_life);
-        let tallies = cells_mut(&mut self.levels, 0).iter_mut().zip(cells_mut(&mut self.profiles, slot));
-        let weights = weights.level.iter().zip(&weights.in_slot);
-        for (((level_tally, profile), &count), (level, in_slot)) in tallies.zip(counts).zip(weights) {
-            if !count.is_nan() {
-                level_tally.record(level_kept, count, rate * in_slot / level);
-                profile.record(profile_kept, count, rate * level);
-            }
+        let lately_kept = kept(LATELY_HALF_LIFE);
+        let profiles = cells_mut(&mut self.profiles, slot);
+        for (station, &count) in counts.iter().enumerate().filter(|(_, count)| !count.is_nan()) {
+            let level = weights.level[station];
+            let exposure = rate * (weights.in_slot[station] / level).min(PEAK_PROFILE);
+            let lately = &mut self.levels[[LATELY, station]];
+            lately.record(lately_kept, count, exposure);
+            // A station whose use has plainly changed forgets its old level faster.
+            let change = (lately.against(level).discord(0.2) - PLAIN_DISCORD).max(0.0);
+            self.levels[[LASTING, station]].record(level_kept / (1.0 + UNLEARNING * change), count, exposure);
+            profiles[station].record(profile_kept, count, rate * level);
         }
     }
 

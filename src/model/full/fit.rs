@@ -49,7 +49,7 @@ pub fn fit(
                 weight: period_weight(settings, index + 1 == panels.len(), source.is_some()),
             })
             .collect();
-        let (tuned, counts) = tune(sites, &periods);
+        let (tuned, counts) = tune(sites.len(), &periods);
         flows.push(tuned);
         screened.iter_mut().zip(counts).for_each(|(period, counts)| period.push(counts));
     }

@@ -16,6 +16,8 @@ mod spread;
 mod stations;
 mod system;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod total;
 mod tracker;
 mod transfer;

@@ -20,11 +20,11 @@ const LARGEST_CORRECTION: f32 = 5.0;
 const POISSON_UP_TO: f32 = 8.0;
 
 const BOOSTING: Boosting = Boosting {
-    trees: 80,
+    trees: 64,
     learning_rate: 0.1,
-    leaves: 12,
+    leaves: 8,
     bins: 32,
-    least_leaf_rows: 200,
+    least_leaf_rows: 400,
     l2: 100.0,
     trends: &[],
 };

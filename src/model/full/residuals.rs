@@ -14,8 +14,6 @@ use crate::model::Moment;
 pub enum Cycle {
     None,
     HourOfDay,
-    KindOfDay,
-    PartOfDay,
     PartOfWeek,
     HourOfWeek,
 }
@@ -25,20 +23,15 @@ impl Cycle {
         match self {
             Self::None => 1,
             Self::HourOfDay => 24,
-            Self::KindOfDay => 2,
-            Self::PartOfDay => 2 * PARTS,
             Self::PartOfWeek => 7 * PARTS,
             Self::HourOfWeek => 7 * 24,
         }
     }
 
     fn cell(self, moment: &Moment) -> usize {
-        let day_off = usize::from(calendar::is_day_off(moment));
         match self {
             Self::None => 0,
             Self::HourOfDay => calendar::hour(moment),
-            Self::KindOfDay => day_off,
-            Self::PartOfDay => day_off * PARTS + calendar::part(moment),
             Self::PartOfWeek => calendar::weekday(moment) * PARTS + calendar::part(moment),
             Self::HourOfWeek => calendar::weekday(moment) * 24 + calendar::hour(moment),
         }
@@ -60,14 +53,12 @@ const fn memory(cycle: Cycle, half_life: f32, prior: f32, reach: f32) -> Memory 
     Memory { cycle, half_life, prior, reach }
 }
 
-pub const MEMORIES: [Memory; 9] = [
+pub const MEMORIES: [Memory; 7] = [
     memory(Cycle::None, 0.8, 2.0, 1.6),
     memory(Cycle::None, 5.0, 4.5, 10.0),
     memory(Cycle::None, 25.0, 6.5, 60.0),
     memory(Cycle::None, 120.0, 10.0, 800.0),
     memory(Cycle::HourOfDay, 2.0, 10.0, 200.0),
-    memory(Cycle::KindOfDay, 200.0, 20.0, 2000.0),
-    memory(Cycle::PartOfDay, 20.0, 5.0, 300.0),
     memory(Cycle::PartOfWeek, 40.0, 25.0, 8000.0),
     memory(Cycle::HourOfWeek, 7.0, 9.0, 8000.0),
 ];

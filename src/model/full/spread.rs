@@ -8,7 +8,7 @@ const SIGNS: usize = 6;
 /// What tells of a station's own noise, besides its mean, whose place is the last.
 pub type Signs = [f32; SIGNS];
 
-const DEFAULTS: Signs = [-1.6, 1.5, 0.5, 1.0, -0.1, -0.6];
+const DEFAULTS: Signs = [-2.0, 1.9, 0.9, 1.3, -0.25, -0.7];
 const STIFFNESS: f64 = 10.0;
 /// The relative variance of a station that is known only by its neighbours.
 const UNSEEN_VARIANCE: f32 = 1.2;

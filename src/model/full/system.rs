@@ -32,12 +32,9 @@ pub struct System {
 impl System {
     /// `history` has a column for each site.
     pub fn new(history: History, sites: &[Site]) -> Self {
-        let mut neighbours = Neighbours::new(sites);
-        for station in 0..sites.len() {
-            if history.flows.iter().any(|flow| flow.stations.anchor.has_history(station)) {
-                neighbours.admit(station);
-            }
-        }
+        let has_history =
+            |station| history.flows.iter().any(|flow| flow.stations.anchor.has_history(station));
+        let neighbours = Neighbours::new(sites, has_history);
         Self { history, neighbours: Arc::new(neighbours), sites: sites.len() }
     }
 

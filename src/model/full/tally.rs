@@ -33,6 +33,19 @@ impl Tally {
         (self.seen + prior) / (self.expected + prior / parent)
     }
 
+    /// The squared deviations between seen and expected trips, for clumped counts whose rate is
+    /// itself uncertain by the share `doubt`.
+    pub fn discord(self, doubt: f32) -> f32 {
+        const CLUMPING: f32 = 2.5;
+        let middle = 0.5 * (self.seen + self.expected);
+        (self.seen - self.expected).powi(2) / (CLUMPING * (middle + 1.0) + (doubt * middle).powi(2))
+    }
+
+    /// The same trips, against `factor` times the expectation.
+    pub fn against(self, factor: f32) -> Tally {
+        Self { expected: self.expected * factor, ..self }
+    }
+
     /// Close to the log of the shrunk ratio, but within ±2, so that no count has unbounded influence.
     pub fn contrast(self, prior: f32) -> f32 {
         (self.seen - self.expected) / (0.5 * (self.seen + self.expected) + prior)

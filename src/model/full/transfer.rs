@@ -18,11 +18,12 @@ use crate::model::{
 
 const BATCH_ROWS: usize = 128;
 /// How much of the way to its transported place a source row may go. The labelled target chooses.
-const STRENGTHS: [f32; 3] = [0.1, 0.4, 1.0];
+const STRENGTHS: [f32; 3] = [0.05, 0.3, 1.0];
 /// The rows on which strengths are compared, and the stages' losses measured.
 const TRIAL_ROWS: usize = 12_000;
-/// The weight that a source row keeps when all its mass is trimmed.
-const TRIMMED_WEIGHT: f32 = 0.5;
+/// The weight that a source row keeps when all its mass is trimmed. It is high because rare rows,
+/// such as those of a drained station, are also what the trees learn most from.
+const TRIMMED_WEIGHT: f32 = 0.8;
 
 const STAGE_LOSS: &str = "Poisson deviance of the stations' shares of each hour's true total, on the labelled target \
     rows. The stages between anchor and predictor are regressions on source rows alone; the predictor has seen the \

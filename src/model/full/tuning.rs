@@ -12,7 +12,7 @@ use super::{
     total::{Dynamics, TotalHour, fit_dynamics},
     weather::Weather,
 };
-use crate::model::{Moment, Site};
+use crate::model::Moment;
 
 /// The stations on which the anchor's smoothing is fitted.
 const SAMPLED_STATIONS: usize = 96;
@@ -35,23 +35,23 @@ impl Period<'_> {
 }
 
 /// A flow with fitted settings that has seen nothing, and each period's screened counts.
-pub fn tune(sites: &[Site], periods: &[Period]) -> (Flow, Vec<Array2<f32>>) {
+pub fn tune(sites: usize, periods: &[Period]) -> (Flow, Vec<Array2<f32>>) {
     let (screened, totals) = survey(sites, periods);
     let chosen = busy_sample(&screened);
     let sampled: Vec<Array2<f32>> = screened.iter().map(|counts| counts.select(Axis(1), &chosen)).collect();
-    let nowhere = Neighbours::new(&vec![Site { ids: Vec::new(), position: None }; chosen.len()]);
+    let nowhere = Neighbours::none(chosen.len());
     let loss = |smoothing: &Smoothing| share_loss(*smoothing, periods, &sampled, &nowhere);
     let (smoothing, dynamics) = rayon::join(
         || refine(Smoothing::default(), &Smoothing::KNOBS, STIFFNESS, loss),
         || fit_dynamics(Dynamics::default(), &totals),
     );
-    (Flow::new(smoothing, dynamics, sites.len()), screened)
+    (Flow::new(smoothing, dynamics, sites), screened)
 }
 
 /// A first pass, with default settings.
-fn survey(sites: &[Site], periods: &[Period]) -> (Vec<Array2<f32>>, Vec<TotalHour>) {
-    let mut stations = Stations::new(Smoothing::default(), sites.len());
-    let (nowhere, mut weather) = (Neighbours::new(sites), Weather::default());
+fn survey(sites: usize, periods: &[Period]) -> (Vec<Array2<f32>>, Vec<TotalHour>) {
+    let mut stations = Stations::new(Smoothing::default(), sites);
+    let (nowhere, mut weather) = (Neighbours::none(sites), Weather::default());
     let (mut screened, mut totals) = (Vec::new(), Vec::new());
     for period in periods {
         let mut counts = Array2::from_elem(period.counts.dim(), f32::NAN);

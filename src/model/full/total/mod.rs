@@ -1,16 +1,17 @@
 //! The system's total: a Kalman filter on its log rate, with Poisson counts and heavy-tailed shocks.
 
 mod dynamics;
+mod fallback;
 mod fit;
 
 use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
-use self::dynamics::*;
 pub use self::{
     dynamics::Dynamics,
     fit::{TotalHour, fit_dynamics},
 };
+use self::{dynamics::*, fallback::Fallback};
 use super::{
     calendar::{self, SLOTS},
     regression::half_deviance,
@@ -20,6 +21,7 @@ use crate::{model::Moment, time::Hour};
 
 /// The range of the log rate, which keeps a system without trips finite.
 const LOG_RATES: (f64, f64) = (-12.0, 14.0);
+const MOST_NEWTON_STEPS: usize = 50;
 const PRIOR_LEVEL_VARIANCE: f64 = 4.0;
 /// More variance than this says that the level is unknown, not that the mean is higher.
 const MOST_LIFTED_VARIANCE: f64 = 0.5;
@@ -38,6 +40,7 @@ pub struct Total {
     pub dynamics: Dynamics,
     mean: Array1<f64>,
     covariance: Array2<f64>,
+    fallback: Fallback,
     /// The hour and riding day that the state is of.
     clock: Option<(Hour, i32)>,
     /// The log ratio of seen to forecast trips in that hour, shrunk.
@@ -72,13 +75,15 @@ impl Total {
             set(WEEKDAY_OFF + weekday, 0.0, dynamics.weekday_off_deviation);
         }
         let covariance = Array2::from_diag(&variance);
-        let mut total = Self { dynamics, mean, covariance, clock: None, surprise: 0.0 };
+        let mut total =
+            Self { dynamics, mean, covariance, fallback: Fallback::new(), clock: None, surprise: 0.0 };
         total.loosen_shape(1.0);
         total
     }
 
     pub fn is_well_formed(&self) -> bool {
-        self.mean.len() == STATES
+        self.fallback.is_well_formed()
+            && self.mean.len() == STATES
             && self.covariance.dim() == (STATES, STATES)
             && self.mean.iter().chain(&self.covariance).all(|value| value.is_finite())
     }
@@ -104,9 +109,10 @@ impl Total {
         let anchoring = loadings.iter().filter(|(state, _)| *state == LEVEL || *state >= HOLIDAY);
         let anchoring = anchoring.filter(|(state, _)| ![EVENT, LEADING_SIGN].contains(state));
         let lift = self.dynamics.lift * variance.min(MOST_LIFTED_VARIANCE);
+        let rate = |log_rate| self.fallback.corrected(calendar::slot(moment), bounded(log_rate).exp());
         Rate {
-            mean: bounded(self.log_rate(loadings.iter()) + lift).exp(),
-            anchor: bounded(self.log_rate(anchoring) + self.seasonal_weather(weather)).exp(),
+            mean: rate(self.log_rate(loadings.iter()) + lift),
+            anchor: rate(self.log_rate(anchoring) + self.seasonal_weather(weather)),
             log_variance: variance,
         }
     }
@@ -126,6 +132,7 @@ impl Total {
 
         let loadings = self.loadings(moment, weather, leading_sign / (hours * hours));
         let log_rate = self.log_rate(loadings.iter());
+        self.fallback.observe(calendar::slot(moment), trips, bounded(log_rate).exp(), exposure);
         // Clumped trips tell as much as fewer independent ones.
         let seen = trips / self.dynamics.clumping;
         let expected = bounded(log_rate).exp() * exposure / self.dynamics.clumping;
@@ -268,13 +275,13 @@ fn bounded(log_rate: f64) -> f64 {
 fn poisson_posterior(seen: f64, expected: f64, variance: f64) -> (f64, f64) {
     // From above, the steps cannot overshoot.
     let mut shift = (seen / expected).ln().max(0.0);
-    loop {
+    for _ in 0..MOST_NEWTON_STEPS {
         let rate = expected * shift.exp();
         let step = (rate - seen + shift / variance) / (rate + 1.0 / variance);
-        if step > 1e-4 {
-            shift -= step;
-        } else {
-            return (shift, rate);
+        if step < 1e-4 {
+            break;
         }
+        shift -= step;
     }
+    (shift, expected * shift.exp())
 }
