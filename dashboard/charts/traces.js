@@ -63,7 +63,7 @@ export function timeline(start, colour, width) {
       nticks: Math.round(width / 60),
       hoverformat: "%a %-d %b, %H:%M",
       tickformatstops: [
-        { dtickrange: [null, DAY_MS - 1], value: "%H:%M\n%a %-d %b" },
+        { dtickrange: [null, DAY_MS - 1], value: width < 700 ? "%H:%M\n%a" : "%H:%M\n%a %-d %b" },
         { dtickrange: [DAY_MS, null], value: "%a<br>%-d %b" },
       ],
     },

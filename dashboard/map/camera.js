@@ -7,7 +7,7 @@ import { clamp, quantile } from "../core/numbers.js";
 export const TILE_PIXELS = 256;
 const EQUATOR_METRES = 40_075_017;
 const [WIDEST, CLOSEST_FIT, CLOSEST] = [2, 15.5, 19].map((zoom) => TILE_PIXELS * 2 ** zoom);
-const MARGIN_PIXELS = 26;
+const MARGIN_PIXELS = 34;
 /** The top right corner, which the buttons cover. */
 export const BUTTONS = { width: 52, height: 144 };
 

@@ -43,7 +43,7 @@ export function fate({ p_empty, p_full, empty_at, full_at }) {
 export function outlook(station) {
   const likelier = fate(station);
   if (!likelier) return { closed: "Closed", unreported: "No stock report", open: "Not projected" }[station.status];
-  if (likelier.chance < SLIGHT) return dotted("Low risk", `${chance(likelier.chance)} chance`);
+  if (likelier.chance < SLIGHT) return dotted("Low risk", chance(likelier.chance));
   const isSoAlready = station.bikes === (likelier.kind === "empty" ? 0 : station.capacity);
   if (isSoAlready) return `Already ${likelier.kind}`;
   const when = likelier.at ? ` ${about(likelier.at)}` : "";
