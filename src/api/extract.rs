@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use axum::{extract::FromRequestParts, http::request::Parts};
+use axum::{
+    extract::FromRequestParts,
+    http::{Uri, request::Parts},
+};
 use serde::{Deserialize, de::DeserializeOwned};
 use utoipa::IntoParams;
 
@@ -26,12 +29,20 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
 
 pub struct Query<T>(pub T);
 
+impl<T: DeserializeOwned> Query<T> {
+    pub fn parse(uri: &Uri) -> Result<Self> {
+        // axum's parser names the parameter at fault, but is slower, so it only words refusals.
+        let name_fault = |_| axum::extract::Query::try_from_uri(uri).map(|query| query.0);
+        let parsed = serde_urlencoded::from_str(uri.query().unwrap_or_default()).or_else(name_fault);
+        parsed.map(Self).map_err(|refusal| Error::Malformed(refusal.body_text()))
+    }
+}
+
 impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Query<T> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        let query = axum::extract::Query::try_from_uri(&parts.uri);
-        Ok(Self(query.map_err(|refusal| Error::Malformed(refusal.body_text()))?.0))
+        Self::parse(&parts.uri)
     }
 }
 

@@ -69,9 +69,7 @@ async fn receive<T: IntoParams + DeserializeOwned>(
             known.join(", ")
         )));
     }
-    let options = axum::extract::Query::try_from_uri(request.uri())
-        .map_err(|refusal| Error::Malformed(refusal.body_text()));
-    let reading = reading(options?.0);
+    let reading = reading(Query::parse(request.uri())?.0);
     label.as_deref().map(super::systems::check_name).transpose()?;
     let clock = app.live.view(&system).await?.clock.clone();
 

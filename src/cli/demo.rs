@@ -43,7 +43,7 @@ pub struct Demo {
 }
 
 pub async fn run(demo: Demo) -> Result<()> {
-    serve::start_logging(&demo.config, "warn")?;
+    serve::start_logging(&demo.config, "warn,sqlx=error")?;
     let (stopped, key) = (serve::stop_signal()?, keys::new_secret()?);
     let config = Config { role: crate::config::Duty::All, ..demo.config.clone() };
     let server = Server::start(config, Some(("the demo", &key))).await?;

@@ -12,7 +12,7 @@ use crate::{
 };
 
 pub async fn run(config: Config) -> Result<()> {
-    start_logging(&config, "info,sqlx=warn")?;
+    start_logging(&config, "info,sqlx=error")?;
     let stopped = stop_signal()?;
     let server = Server::start(config, None).await?;
     stopped.await;

@@ -32,6 +32,21 @@ impl Bins {
         self.0[feature].partition_point(|&edge| edge < value) as u8
     }
 
+    /// As `of`. Counting the edges below each value vectorises, where a search does not.
+    #[inline(always)]
+    pub fn of_many<const N: usize>(&self, feature: usize, values: &[f32; N]) -> [u8; N] {
+        let (mut counts, mut bins) = ([0_u32; N], [0; N]);
+        for &edge in &self.0[feature] {
+            for lane in 0..N {
+                counts[lane] += u32::from(edge < values[lane]);
+            }
+        }
+        for lane in 0..N {
+            bins[lane] = counts[lane] as u8;
+        }
+        bins
+    }
+
     /// `[row, feature]`, in standard layout.
     pub fn of_rows(&self, rows: ArrayView2<f32>) -> Array2<u8> {
         let mut binned = Array2::zeros(rows.dim());

@@ -50,18 +50,26 @@ impl Ensemble {
         let scratch = || vec![[[0; VECTOR]; 2]; self.bins.width()];
         blocks.for_each_init(scratch, |features, (block, sums)| {
             let rows = rows.slice(s![block * BLOCK..block * BLOCK + sums.len(), ..]);
-            for (feature, bins) in features.iter_mut().enumerate() {
-                for (bin, &value) in bins.as_flattened_mut().iter_mut().zip(rows.column(feature)) {
-                    *bin = self.bins.of(feature, value);
-                }
-            }
-            dispatch!(Level::new(), simd => self.add_trees(simd, features, sums));
+            dispatch!(Level::new(), simd => self.predict_block(simd, rows, features, sums));
         });
         sums
     }
 
     #[inline(always)]
-    fn add_trees<S: Simd>(&self, simd: S, features: &[Block], sums: &mut [f32]) {
+    fn predict_block<S: Simd>(
+        &self,
+        simd: S,
+        rows: ArrayView2<f32>,
+        features: &mut [Block],
+        sums: &mut [f32],
+    ) {
+        let mut column = [0.0; BLOCK];
+        for (feature, bins) in features.iter_mut().enumerate() {
+            column.iter_mut().zip(rows.column(feature)).for_each(|(copy, &value)| *copy = value);
+            for (bins, values) in bins.iter_mut().zip(column.as_chunks().0) {
+                *bins = self.bins.of_many(feature, values);
+            }
+        }
         // A table that any byte can index needs no bounds check.
         let mut values = [0.0; MOST_LEAVES];
         for tree in &self.trees {
