@@ -77,7 +77,8 @@ impl View {
             let panel = match &mut presence {
                 Some(presence) => self.panel(Span::new(fed_until, day.from), presence).await?,
                 None => {
-                    let end = day.from.min(data.to);
+                    let earlier = self.extent(Span::new(data.from, day.from)).await?;
+                    let end = earlier.map_or(day.from, |span| span.to);
                     let period = self.period(Span::new(end - 2 * FOUR_WEEKS, end)).await?;
                     presence = Some(period.presence);
                     period.panel
