@@ -37,8 +37,8 @@ const KNOBS: [Knob<Dynamics>; 6] = [
     },
 ];
 
-/// The hours' worth of loss that moving a knob by a factor of e must save.
-const STIFFNESS: f64 = 2.0;
+/// The hours' worth of loss that moving a knob by a factor of e must save. A month has few storms to judge by.
+const STIFFNESS: f64 = 8.0;
 
 pub fn fit_dynamics(defaults: Dynamics, hours: &[TotalHour]) -> Dynamics {
     let counted = hours.iter().filter(|hour| hour.weight > 0.0);
