@@ -5,7 +5,7 @@ use super::{
     calendar,
     flow::{Flow, swing},
     neighbours::Neighbours,
-    residuals::MEMORIES,
+    residuals::{MEMORIES, MEMORY_COUNT},
     tally::Tally,
     total::Rate,
 };
@@ -49,7 +49,7 @@ const LAST_DAYS: usize = 3;
 /// Enough trips to drain or fill a small station. Counts on this scale tell of its stock.
 const STOCK: f32 = 15.0;
 
-type Recalled<'a> = [&'a [Tally]; MEMORIES.len()];
+type Recalled<'a> = [&'a [Tally]; MEMORY_COUNT];
 
 pub struct View<'a> {
     pub flow: &'a Flow,
@@ -61,7 +61,7 @@ pub struct View<'a> {
     memories: Recalled<'a>,
     other_memories: Option<Recalled<'a>>,
     profile: &'a [Tally],
-    fades: [f32; MEMORIES.len()],
+    fades: [f32; MEMORY_COUNT],
     slot: usize,
     swing: f32,
 }

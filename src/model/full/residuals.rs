@@ -53,7 +53,9 @@ const fn memory(cycle: Cycle, half_life: f32, prior: f32, reach: f32) -> Memory 
     Memory { cycle, half_life, prior, reach }
 }
 
-pub const MEMORIES: [Memory; 7] = [
+/// Not `MEMORIES.len()`: in a type, that makes a query cycle in optimised builds that are not incremental.
+pub const MEMORY_COUNT: usize = 7;
+pub const MEMORIES: [Memory; MEMORY_COUNT] = [
     memory(Cycle::None, 0.8, 2.0, 1.6),
     memory(Cycle::None, 5.0, 4.5, 10.0),
     memory(Cycle::None, 25.0, 6.5, 60.0),
@@ -71,7 +73,7 @@ const TRAITS: usize = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Residuals {
-    memories: [Table; MEMORIES.len()],
+    memories: [Table; MEMORY_COUNT],
     /// The sums of a regression on the system's swing; and absolute errors, against a Poisson's.
     traits: Table,
 }
@@ -98,7 +100,7 @@ impl Residuals {
     }
 
     /// The tallies that bear on an hour: `[memory][station]`.
-    pub fn recall(&self, moment: &Moment) -> [&[Tally]; MEMORIES.len()] {
+    pub fn recall(&self, moment: &Moment) -> [&[Tally]; MEMORY_COUNT] {
         std::array::from_fn(|index| cells(&self.memories[index], MEMORIES[index].cycle.cell(moment)))
     }
 
