@@ -1,6 +1,6 @@
 //! Trips: each is counted once, as the earliest import that holds it describes it.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -53,30 +53,39 @@ impl Tally {
         trips.iter().map(|trip| u64::from(trip.weight)).sum()
     }
 
-    async fn store(mut self, change: &mut Change, source: Source) -> Result<()> {
-        self.0.retain(|_, stations| stations.values().any(|counts| *counts != [0, 0]));
-        let mut hours: Vec<_> = self.0.keys().copied().collect();
-        hours.sort_unstable();
+    fn into_changes(self) -> Changes {
+        let sorted = |(hour, stations): (Hour, HashMap<i32, [i64; 2]>)| {
+            let mut cells: Vec<_> = stations.into_iter().filter(|(_, counts)| *counts != [0, 0]).collect();
+            cells.sort_unstable_by_key(|(key, _)| *key);
+            (!cells.is_empty()).then_some((hour, cells))
+        };
+        Changes(self.0.into_iter().filter_map(sorted).collect())
+    }
+}
+
+/// A tally in the order of the stored rows, without the cells that do not change.
+struct Changes(BTreeMap<Hour, Vec<(i32, [i64; 2])>>);
+
+impl Changes {
+    async fn store(self, change: &mut Change, source: Source) -> Result<()> {
+        let hours: Vec<_> = self.0.keys().copied().collect();
         let mut rows = store::counts::take(change, source, &hours).await?;
-        for row in &mut rows {
-            apply(row, self.0.remove(&row.hour).unwrap_or_default())?;
-        }
+        rows.iter_mut().zip(self.0.into_values()).try_for_each(|(row, cells)| apply(row, cells))?;
         store::counts::put(change, rows).await
     }
 }
 
-fn apply(row: &mut HourRow, mut changes: HashMap<i32, [i64; 2]>) -> Result<()> {
-    for (key, [departures, arrivals]) in row.cells() {
-        let cell = changes.entry(key).or_default();
-        *cell = [cell[0] + i64::from(departures), cell[1] + i64::from(arrivals)];
-    }
-    let cells = changes.into_iter().filter(|(_, counts)| *counts != [0, 0]);
-    let cells = cells.map(|(key, [a, b])| Some((key, [a.try_into().ok()?, b.try_into().ok()?])));
-    let mut cells: Vec<_> = cells
-        .collect::<Option<_>>()
-        .ok_or(Error::Invalid("a station-hour would pass two billion trips".into()))?;
-    cells.sort_unstable_by_key(|(key, _)| *key);
-    row.set_cells(cells.into_iter());
+fn apply(row: &mut HourRow, mut cells: Vec<(i32, [i64; 2])>) -> Result<()> {
+    cells.extend(row.cells().map(|(key, counts)| (key, counts.map(i64::from))));
+    cells.sort_by_key(|(key, _)| *key);
+    let sum = |station: &[(i32, [i64; 2])]| {
+        let total =
+            |flow: usize| i32::try_from(station.iter().map(|(_, counts)| counts[flow]).sum::<i64>()).ok();
+        Some((station[0].0, [total(0)?, total(1)?]))
+    };
+    let sums: Option<Vec<_>> = cells.chunk_by(|a, b| a.0 == b.0).map(sum).collect();
+    let sums = sums.ok_or_else(|| Error::Invalid("a station-hour would pass two billion trips".into()))?;
+    row.set_cells(sums.into_iter().filter(|(_, counts)| *counts != [0, 0]));
     Ok(())
 }
 
@@ -92,7 +101,7 @@ fn source(tallied: bool) -> Source {
 struct NewDay {
     day: i32,
     packed: Vec<u8>,
-    tally: Tally,
+    changes: Changes,
     already_counted: u64,
 }
 
@@ -112,13 +121,18 @@ impl NewDay {
         let before = tally.count(day, earlier.iter(), -1);
         let after = tally.count(day, earlier.iter().chain([&trips]), 1);
         let sent: u64 = trips.iter().map(|trip| u64::from(trip.weight)).sum();
-        Ok(Self { day, packed: postcard::to_stdvec(&trips)?, tally, already_counted: before + sent - after })
+        Ok(Self {
+            day,
+            packed: postcard::to_stdvec(&trips)?,
+            changes: tally.into_changes(),
+            already_counted: before + sent - after,
+        })
     }
 
     /// Returns how many of its trips were already counted.
     async fn store(self, change: &mut Change, source: Source, import_id: i64) -> Result<u64> {
         store::imports::add_day(change, source, self.day, import_id, &self.packed).await?;
-        self.tally.store(change, source).await?;
+        self.changes.store(change, source).await?;
         Ok(self.already_counted)
     }
 }
@@ -148,14 +162,14 @@ pub async fn remove(change: &mut Change, import_id: i64, summary: &Summary) -> R
     let source = source(summary.tallied);
     for day in store::imports::days(change, import_id).await? {
         let imports = store::imports::packed_days(change, source, day).await?;
-        let tally = compute::briefly(move || {
+        let changes = compute::briefly(move || {
             let (trips, mut tally) = (unpack(&imports)?, Tally::default());
             let others = imports.iter().zip(&trips).filter(|(import, _)| import.import_id != import_id);
             tally.count(day, trips.iter(), -1);
             tally.count(day, others.map(|(_, trips)| trips), 1);
-            Ok::<_, Error>(tally)
+            Ok::<_, Error>(tally.into_changes())
         });
-        tally.await??.store(change, source).await?;
+        changes.await??.store(change, source).await?;
     }
     store::imports::remove_days(change, import_id).await?;
     cover(change, summary, -1).await

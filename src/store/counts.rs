@@ -2,7 +2,7 @@
 
 use sqlx::{FromRow, PgExecutor, PgPool, Postgres, QueryBuilder};
 
-use super::Change;
+use super::{Change, columns::Integers};
 use crate::{
     error::Result,
     time::{Hour, Span},
@@ -28,8 +28,11 @@ pub struct HourRow {
     pub covers_departures: i32,
     pub covers_arrivals: i32,
     /// Station keys, ascending; the next two run parallel to it.
+    #[sqlx(try_from = "Integers")]
     pub stations: Vec<i32>,
+    #[sqlx(try_from = "Integers")]
     pub departures: Vec<i32>,
+    #[sqlx(try_from = "Integers")]
     pub arrivals: Vec<i32>,
 }
 
