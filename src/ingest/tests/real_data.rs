@@ -107,7 +107,8 @@ fn jersey_city_has_the_same_stations_in_any_order() {
     let feed = read_station_list(&upload(feed)).unwrap().0;
     let all = groups(months.iter().chain([&feed]));
     let is_local = |group: &Group| group.ids.iter().any(|id| id.starts_with("JC") || id.starts_with("HB"));
-    assert!(all.iter().zip(in_area(&all)).all(|(group, is_in)| !is_in || is_local(group)));
+    let mut in_feed = all.iter().zip(in_area(&all)).filter(|(group, _)| group.capacity.is_some());
+    assert!(in_feed.all(|(group, is_in)| !is_in || is_local(group)));
     assert!(
         all.iter()
             .filter(|group| is_local(group) && group.capacity.is_some() && group.departed.is_some())

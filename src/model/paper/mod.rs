@@ -108,7 +108,8 @@ mod tests {
             [model.clone(), Model::from_artifacts(&model.to_artifacts()).unwrap()].map(|model| {
                 let mut tracker = model.tracker(&dataset.sites);
                 tracker.replay(&dataset.target);
-                tracker.forecast(&bursty(374, 2).moments, &[true; 20]).departures.mean
+                // A whole week, since the forests' noise in single hours is shared by all stations.
+                tracker.forecast(&bursty(374, 7).moments, &[true; 20]).departures.mean
             });
         assert!((fitted.mean().unwrap() - 4.0).abs() < 0.5, "{:?}", fitted.mean());
         assert_eq!(fitted, stored);
