@@ -108,8 +108,14 @@ mod tests {
             [model.clone(), Model::from_artifacts(&model.to_artifacts()).unwrap()].map(|model| {
                 let mut tracker = model.tracker(&dataset.sites);
                 tracker.replay(&dataset.target);
-                // A whole week, since the forests' noise in single hours is shared by all stations.
-                tracker.forecast(&bursty(374, 7).moments, &[true; 20]).departures.mean
+                // Single hours share the forests' noise across stations, so it takes many origins to see the mean.
+                let week = bursty(374, 7);
+                let next_hour = |origin| {
+                    let forecast = tracker.forecast(&week.moments[origin..=origin], &[true; 20]).departures;
+                    tracker.observe(&week, origin);
+                    forecast.mean.mean().unwrap()
+                };
+                (0..week.moments.len()).map(next_hour).collect::<ndarray::Array1<f32>>()
             });
         assert!((fitted.mean().unwrap() - 4.0).abs() < 0.5, "{:?}", fitted.mean());
         assert_eq!(fitted, stored);

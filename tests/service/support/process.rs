@@ -58,7 +58,7 @@ impl Process {
         let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
         let ((sender, unread), log) = (broadcast::channel(4096), Arc::<Mutex<String>>::default());
-        let written = log.clone();
+        let (written, from_the_start) = (log.clone(), sender.subscribe());
         tokio::spawn(async move {
             while let Ok(Some(line)) = lines.next_line().await {
                 written.lock().extend([&line, "\n"]);
@@ -68,6 +68,8 @@ impl Process {
         let mut process = Self { child, api: Api::new("", OPERATOR_KEY), log, unread };
         let line: Value = serde_json::from_str(&process.logs("listening on ").await).unwrap();
         process.api.url = line["message"].as_str().unwrap().replace("listening on ", "");
+        // A worker may take up a job before that line is written.
+        process.unread = from_the_start;
         process
     }
 
