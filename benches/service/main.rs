@@ -16,6 +16,9 @@ use dockcast::{
 use harness::{Service, median, report};
 use reqwest::Method;
 
+/// The default source grows to nine weeks where they are stored, which would hide what storage itself costs.
+const SAME_SOURCE: &str = r#"{"source": {"from": "2024-05-01", "to": "2024-06-01"}}"#;
+
 #[derive(Parser)]
 struct Options {
     #[arg(long, default_value_t = 2200)]
@@ -44,7 +47,10 @@ async fn main() {
     let mut service = Service::start(&url).await;
     service.call(Method::PUT, "", r#"{"timezone": "America/New_York"}"#).await;
     for week in (target.from - options.years * 52 * WEEK..target.from).step_by(WEEK as usize) {
-        service.call(Method::POST, "records", last_year.records_csv(Span::new(week, week + WEEK))).await;
+        let week = Span::new(week, week + WEEK);
+        if week.intersect(source).is_empty() {
+            service.call(Method::POST, "records", last_year.records_csv(week)).await;
+        }
     }
     service.call(Method::POST, "trips", files::trips_zip(&last_year, source).0).await;
     service.call(Method::POST, "gbfs", city.station_information().to_string()).await;
@@ -55,14 +61,14 @@ async fn main() {
     let import =
         service.heavy("import a month of trips", service.json(Method::POST, "trips", file.clone())).await;
     service = service.restart().await;
-    service.heavy("first adaptation", service.job("adaptations", "")).await;
+    service.heavy("first adaptation", service.job("adaptations", SAME_SOURCE)).await;
 
     service = service.restart().await;
     report("restart until ready", service.startup, "");
     let started = Instant::now();
     service.call(Method::GET, "stations/S001/forecast", "").await;
     report("first forecast after it", started.elapsed(), "");
-    service.beside_forecasts("adaptation with a contest", service.job("adaptations", r#"{"seed": 1}"#)).await;
+    service.beside_forecasts("adaptation with a contest", service.job("adaptations", SAME_SOURCE)).await;
     let again =
         service.beside_forecasts("import the month again", service.json(Method::POST, "trips", file)).await;
     service
@@ -73,6 +79,7 @@ async fn main() {
     reads(&service).await;
     let day = files::records_json(&city, Span::new(target.to + 10, target.to + 34));
     service.heavy("a day of records as JSON", service.call(Method::POST, "records", day)).await;
+    service.heavy("adaptation with the default source", service.job("adaptations", "")).await;
     service.heavy("evaluate one method", service.job("evaluations", r#"{"methods": ["gen-rotda"]}"#)).await;
     service.heavy("evaluate nine methods", service.job("evaluations", "")).await;
     service
