@@ -3,8 +3,8 @@
 
 use std::time::Instant;
 
-use dockcast::model::{
-    random::stream,
+use dockcast_model::{
+    numerics::random::stream,
     transport::{Cloud, Solver},
 };
 use ndarray::Array2;

@@ -15,7 +15,9 @@ use crate::{
     error::Result,
     forecast::Live,
     keys::Keyring,
-    store::{self, Change},
+    store::{
+        Change, {self},
+    },
 };
 
 /// The longest that a server goes without asking for changes, should a notification be lost.

@@ -2,14 +2,14 @@
 
 use std::io::{Cursor, Read, Seek, Write};
 
+use dockcast_domain::time::ACCEPTED;
+use dockcast_model::{Artifact, Model, Report};
 use serde::{Deserialize, Serialize};
 use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 use crate::{
     error::{Error, Result},
-    model::{Artifact, Model, Report},
     store::models::{Part, Recipe},
-    time::ACCEPTED,
 };
 
 const MANIFEST: &str = "model.json";
@@ -87,7 +87,8 @@ impl Bundle {
         }
         let Manifest { timezone, recipe, report, parts, .. } =
             serde_json::from_slice(&manifest).map_err(invalid)?;
-        let is_sound = |span: &crate::time::Span| !span.is_empty() && span.intersect(ACCEPTED) == *span;
+        let is_sound =
+            |span: &dockcast_domain::time::Span| !span.is_empty() && span.intersect(ACCEPTED) == *span;
         if parts.len() != 3
             || !recipe.source.iter().chain([&recipe.target]).all(is_sound)
             || !ACCEPTED.contains(recipe.data_end)

@@ -19,6 +19,7 @@ pub async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 
 fn lower_priority() {
     // Only Linux keeps a priority for each thread.
     #[cfg(target_os = "linux")]
+    #[expect(unsafe_code, reason = "nix has no wrapper for `nice`")]
     // SAFETY: `nice` takes no pointers, and a refusal changes nothing.
     unsafe {
         nix::libc::nice(5);

@@ -1,6 +1,8 @@
 //! Why a request or a job failed. Each message is fit to show to the caller.
 
-use crate::{ingest::IngestError, model::ModelError};
+use dockcast_domain::{stations::StationError, time::InvalidTime};
+use dockcast_files::FileError;
+use dockcast_model::ModelError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -57,13 +59,25 @@ impl From<sqlx::Error> for Error {
     }
 }
 
-impl From<IngestError> for Error {
-    fn from(error: IngestError) -> Self {
+impl From<FileError> for Error {
+    fn from(error: FileError) -> Self {
         match error {
-            IngestError::Invalid(cause) => Self::Invalid(cause),
-            IngestError::TooLarge(cause) => Self::TooLarge(cause),
-            IngestError::Io(cause) => Self::internal(cause),
+            FileError::Invalid(cause) => Self::Invalid(cause),
+            FileError::TooLarge(cause) => Self::TooLarge(cause),
+            FileError::Io(cause) => Self::internal(cause),
         }
+    }
+}
+
+impl From<StationError> for Error {
+    fn from(error: StationError) -> Self {
+        FileError::from(error).into()
+    }
+}
+
+impl From<InvalidTime> for Error {
+    fn from(error: InvalidTime) -> Self {
+        Self::Invalid(error.to_string())
     }
 }
 

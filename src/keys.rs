@@ -10,8 +10,8 @@ use sqlx::PgPool;
 use crate::{
     error::{Error, Result},
     store::{
-        self,
         keys::{Key, Role},
+        {self},
     },
 };
 

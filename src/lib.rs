@@ -12,15 +12,11 @@ pub mod embedded;
 pub mod error;
 pub mod forecast;
 pub mod import;
-pub mod ingest;
 pub mod jobs;
 pub mod keys;
-pub mod local_time;
-pub mod model;
 pub mod server;
 pub mod simulate;
 pub mod store;
-pub mod time;
 
 /// Starts an HTTP client. TLS uses `ring`, which builds far faster than the default provider.
 pub fn http_client() -> reqwest::ClientBuilder {

@@ -25,10 +25,12 @@ use crate::{
     config::{Config, Duty},
     embedded::Embedded,
     jobs::{feeds, upkeep, worker},
-    keys::{self, Keyring},
+    keys::{
+        Keyring, {self},
+    },
     store::{
-        self,
         keys::{NewKey, Role},
+        {self},
     },
 };
 

@@ -2,11 +2,10 @@
 
 use std::{f64::consts::TAU, fmt::Write};
 
+use dockcast_domain::time::{Clock, Hour, Span};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use rand_distr::{Distribution, Poisson};
 use serde_json::{Value, json};
-
-use crate::time::{Clock, Hour, Span};
 
 pub const TIMEZONE: &str = "America/New_York";
 const CENTRE: [f64; 2] = [39.95, -75.2];

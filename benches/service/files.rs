@@ -3,7 +3,8 @@
 use std::io::{BufWriter, Cursor, Write};
 
 use bytes::Bytes;
-use dockcast::{simulate::City, time::Span};
+use dockcast::simulate::City;
+use dockcast_domain::time::Span;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::json;
 

@@ -7,6 +7,7 @@ use axum::{
     extract::{FromRequest, Request},
 };
 use bytes::Bytes;
+use dockcast_files::{Upload, limits};
 use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
 use tokio::{io::AsyncWriteExt, sync::OwnedSemaphorePermit, time::Instant};
@@ -14,7 +15,6 @@ use tokio::{io::AsyncWriteExt, sync::OwnedSemaphorePermit, time::Instant};
 use crate::{
     app::App,
     error::{Error, Result},
-    ingest::{Upload, limits},
 };
 
 const JSON_BYTES: u64 = 64 << 10;

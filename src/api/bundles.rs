@@ -6,6 +6,7 @@ use axum::{
     http::{StatusCode, header},
     response::IntoResponse,
 };
+use dockcast_files::Upload;
 
 use super::{
     AppState,
@@ -17,8 +18,11 @@ use crate::{
     bundle::Bundle,
     compute,
     error::{Error, Result},
-    ingest::Upload,
-    store::{self, Change, promotions::PromotionReason},
+    store::{
+        Change,
+        promotions::PromotionReason,
+        {self},
+    },
 };
 
 /// Download a model

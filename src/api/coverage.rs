@@ -1,6 +1,10 @@
 //! Which days and stations have data, and which days are special.
 
 use axum::{extract::State, response::Response};
+use dockcast_domain::{
+    calendar::DayKind,
+    time::{ACCEPTED, DAY, Span},
+};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -11,9 +15,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    ingest::DayKind,
     store,
-    time::{ACCEPTED, DAY, Span},
 };
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -83,8 +85,8 @@ pub async fn list_station_coverage(
     let view = app.live.view(&path.system).await?;
     let _memory = app.large_reads.acquire().await.map_err(Error::internal)?;
     let panel = view.period(bounds.short_span(&view.clock, view.recent())?).await?.panel;
-    let (first_day, last_day) = (panel.moments[0].day, panel.moments[panel.moments.len() - 1].day);
-    let blank = |(index, station): (usize, &crate::ingest::Group)| StationCoverage {
+    let (first_day, last_day) = (panel.covariates[0].day, panel.covariates[panel.covariates.len() - 1].day);
+    let blank = |(index, station): (usize, &dockcast_domain::stations::Station)| StationCoverage {
         station_id: view.roster.id(index).into(),
         name: station.name.clone(),
         known_hours: 0,
@@ -92,7 +94,7 @@ pub async fn list_station_coverage(
         daily_departures: vec![None; (last_day - first_day + 1) as usize],
     };
     let mut stations: Vec<_> = view.roster.stations.iter().enumerate().map(blank).collect();
-    for (moment, counts) in panel.moments.iter().zip(panel.departures.outer_iter()) {
+    for (moment, counts) in panel.covariates.iter().zip(panel.departures.outer_iter()) {
         for (station, &count) in stations.iter_mut().zip(counts).filter(|(_, count)| !count.is_nan()) {
             (station.known_hours, station.departures) =
                 (station.known_hours + 1, station.departures + count as u64);

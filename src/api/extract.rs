@@ -6,13 +6,11 @@ use axum::{
     extract::FromRequestParts,
     http::{Uri, request::Parts},
 };
+use dockcast_domain::time::{Clock, Span};
 use serde::{Deserialize, de::DeserializeOwned};
 use utoipa::IntoParams;
 
-use crate::{
-    error::{Error, Result},
-    time::{Clock, Span},
-};
+use crate::error::{Error, Result};
 
 pub type Caller = axum::Extension<Arc<crate::keys::Caller>>;
 
@@ -95,7 +93,7 @@ pub struct Bounds {
 
 impl Bounds {
     pub fn span(&self, clock: &Clock, default: Span) -> Result<Span> {
-        clock.parse_span(self.from.as_deref(), self.to.as_deref(), default)
+        Ok(clock.parse_span(self.from.as_deref(), self.to.as_deref(), default)?)
     }
 
     /// As `span`, for calls that read every hour: with only `to`, the window keeps the default's length.

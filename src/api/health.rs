@@ -3,6 +3,7 @@
 use std::{sync::LazyLock, time::Duration};
 
 use axum::extract::State;
+use dockcast_domain::time::ACCEPTED;
 use metrics::{gauge, with_local_recorder};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle, PrometheusRecorder};
 
@@ -11,7 +12,6 @@ use crate::{
     error::{Error, Result},
     forecast::monitoring,
     store,
-    time::ACCEPTED,
 };
 
 /// Installs the process's recorder the first time.

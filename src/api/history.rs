@@ -1,6 +1,8 @@
 //! Past demand as the model sees it, summed over stations.
 
 use axum::{Json, extract::State, response::Response};
+use dockcast_domain::time::{LocalTime, Span, WEEK, Window};
+use dockcast_model::Covariates;
 use ndarray::Array2;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -14,9 +16,6 @@ use crate::{
     error::{Error, Result},
     forecast::View,
     jobs::windows,
-    local_time::{LocalTime, Window},
-    model::Moment,
-    time::{Span, WEEK},
 };
 
 #[derive(Serialize, ToSchema)]
@@ -32,7 +31,7 @@ async fn sums(
     view: &View,
     span: Span,
     stations: Option<&[usize]>,
-) -> Result<Vec<(Moment, [Option<u64>; 2])>> {
+) -> Result<Vec<(Covariates, [Option<u64>; 2])>> {
     let panel = view.period(span).await?.panel;
     let all: Vec<_> = (0..view.roster.size()).collect();
     let sum = |counts: &Array2<f32>, row: usize| {
@@ -40,7 +39,7 @@ async fn sums(
         counts.filter(|count| !count.is_nan()).map(|count| count as u64).reduce(|a, b| a + b)
     };
     let flows = [Some(&panel.departures), panel.arrivals.as_ref()];
-    let rows = panel.moments.iter().enumerate();
+    let rows = panel.covariates.iter().enumerate();
     Ok(rows.map(|(row, &moment)| (moment, flows.map(|counts| sum(counts?, row)))).collect())
 }
 

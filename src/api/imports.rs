@@ -1,6 +1,8 @@
 //! The list of imports.
 
 use axum::{Json, extract::State, response::Response};
+use dockcast_domain::time::{Clock, LocalTime, Window};
+use dockcast_files::ReadReport;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -12,13 +14,10 @@ use super::{
 use crate::{
     error::Result,
     import,
-    ingest::ReadReport,
-    local_time::{LocalTime, Window},
     store::{
-        self,
         imports::{ImportKind, Summary},
+        {self},
     },
-    time::Clock,
 };
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -6,6 +6,7 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
+use dockcast_domain::time::{Clock, LocalTime};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
@@ -14,22 +15,26 @@ use super::{
     AppState,
     body::JsonBody,
     extract::{Caller, IdPath, Path, Query, SystemFilter, SystemPath},
-    listing::{self, Page, Paging},
+    listing::{
+        Page, Paging, {self},
+    },
 };
 use crate::{
     app::App,
     error::{Error, Result},
     jobs::{
         Origin,
-        adaptation::{self, AdaptationRequest, AdaptationResult},
-        evaluation::{self, EvaluationRequest, EvaluationResult},
+        adaptation::{
+            AdaptationRequest, AdaptationResult, {self},
+        },
+        evaluation::{
+            EvaluationRequest, EvaluationResult, {self},
+        },
     },
-    local_time::LocalTime,
     store::{
-        self,
         jobs::{JobKind, JobState},
+        {self},
     },
-    time::Clock,
 };
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -15,8 +15,8 @@ use crate::{
     error::Result,
     keys,
     store::{
-        self,
         keys::{NewKey, Role},
+        {self},
     },
 };
 

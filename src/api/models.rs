@@ -1,6 +1,8 @@
 //! Stored models.
 
 use axum::{Json, extract::State, http::StatusCode, response::Response};
+use dockcast_domain::time::{LocalTime, Window};
+use dockcast_model::{Report, Settings};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -12,11 +14,10 @@ use super::{
 use crate::{
     error::Result,
     forecast::View,
-    local_time::{LocalTime, Window},
-    model::{Report, Settings},
     store::{
-        self, Change,
+        Change,
         models::{ModelRow, Part},
+        {self},
     },
 };
 

@@ -5,6 +5,8 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
+use dockcast_domain::time::LocalTime;
+use dockcast_model::Scores;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -12,13 +14,15 @@ use super::{
     AppState,
     extract::{Path, Query, SystemPath},
     forecasts::Form,
-    listing::{self, Format},
+    listing::{
+        Format, {self},
+    },
 };
 use crate::{
     error::{Error, Result},
-    forecast::monitoring::{self, Advice},
-    local_time::LocalTime,
-    model::Scores,
+    forecast::monitoring::{
+        Advice, {self},
+    },
 };
 
 /// One day's forecast of departures, issued from local midnight.

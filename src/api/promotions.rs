@@ -1,6 +1,7 @@
 //! Switching the champion.
 
 use axum::{Json, extract::State, http::StatusCode, response::Response};
+use dockcast_domain::time::{Clock, LocalTime};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -13,9 +14,11 @@ use super::{
 use crate::{
     app::App,
     error::Result,
-    local_time::LocalTime,
-    store::{self, Change, promotions::PromotionReason},
-    time::Clock,
+    store::{
+        Change,
+        promotions::PromotionReason,
+        {self},
+    },
 };
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -8,6 +8,7 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
+use dockcast_domain::time::{ACCEPTED, Hour, LocalTime, Span};
 use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -15,17 +16,19 @@ use utoipa::ToSchema;
 use super::{
     AppState,
     extract::{Bounds, Path, Query, Selection, SystemPath},
-    listing::{self, Page, Paging},
+    listing::{
+        Page, Paging, {self},
+    },
 };
 use crate::{
     compute,
     error::{Error, Result},
     forecast::{
         View,
-        counts::{self, Cell, HourCounts},
+        counts::{
+            Cell, HourCounts, {self},
+        },
     },
-    local_time::LocalTime,
-    time::{ACCEPTED, Hour, Span},
 };
 
 /// A page's `next` is its hour times this, plus its station's index.

@@ -1,6 +1,7 @@
 //! Stations, and the merges that keep their identity.
 
 use axum::{Json, extract::State, http::StatusCode, response::Response};
+use dockcast_domain::time::Window;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -13,9 +14,9 @@ use super::{
 use crate::{
     error::{Error, Result},
     forecast::View,
-    ingest,
-    local_time::Window,
-    store::{self, Change},
+    store::{
+        Change, {self},
+    },
 };
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -149,7 +150,10 @@ pub async fn merge_stations(
     };
     let (station, into) = (key(&request.station_id)?, key(&request.into)?);
     let mut change = Change::begin(&app.pool, &path.system, &caller.name).await?;
-    store::stations::edit(&mut change, move |rows| Ok(ingest::merge(rows, station, into)?)).await?;
+    store::stations::edit(&mut change, move |rows| {
+        Ok(dockcast_domain::stations::merge(rows, station, into)?)
+    })
+    .await?;
     change.audit(&format!("merged station {:?} into {:?}", request.station_id, request.into)).await?;
     app.commit(change).await?;
     let merge = merges(&*app.live.view(&path.system).await?).find(|merge| merge.id == station as usize);
@@ -170,7 +174,10 @@ pub async fn undo_merge(
     let merge = merges(&view).find(|merge| merge.id as i64 == path.id);
     let merge = merge.ok_or_else(|| Error::NotFound(format!("there is no merge {}", path.id)))?;
     let mut change = Change::begin(&app.pool, &path.system, &caller.name).await?;
-    store::stations::edit(&mut change, move |rows| Ok(ingest::unmerge(rows, merge.id as u32)?)).await?;
+    store::stations::edit(&mut change, move |rows| {
+        Ok(dockcast_domain::stations::unmerge(rows, merge.id as u32)?)
+    })
+    .await?;
     change.audit(&format!("parted station {:?} from {:?}", merge.station_id, merge.into)).await?;
     app.commit(change).await?;
     Ok(StatusCode::NO_CONTENT)

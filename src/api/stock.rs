@@ -5,6 +5,8 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
+use dockcast_domain::time::{LocalTime, Span, WEEK};
+use dockcast_model::stock::{Risk, StockLevel};
 use jiff::{SignedDuration, Timestamp};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -13,17 +15,18 @@ use utoipa::ToSchema;
 use super::{
     AppState,
     extract::{Path, Query, StationPath, SystemPath},
-    forecasts::{self, Basis, Horizon},
-    listing::{self, Paging, rounded},
+    forecasts::{
+        Basis, Horizon, {self},
+    },
+    listing::{
+        Paging, rounded, {self},
+    },
 };
 use crate::{
     compute,
     error::{Error, Result},
     forecast::{Forecast, View, stock},
-    local_time::LocalTime,
-    model::stock::{Risk, StockLevel},
     store,
-    time::{Span, WEEK},
 };
 
 /// `closed`: the feed says that it is not installed, or not renting. `unreported`: no feed has given its stock.

@@ -1,6 +1,7 @@
 //! Systems.
 
 use axum::{Json, extract::State, http::StatusCode, response::Response};
+use dockcast_domain::time::{ACCEPTED, Clock, LocalTime, Window};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -12,10 +13,11 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    ingest,
-    local_time::{LocalTime, Window},
-    store::{self, Change, systems::Schedule},
-    time::{ACCEPTED, Clock},
+    store::{
+        Change,
+        systems::Schedule,
+        {self},
+    },
 };
 
 /// One city's network.
@@ -124,7 +126,10 @@ pub async fn put_system(
     };
     let zone = settings.timezone.as_deref().map(canonical).transpose()?;
     let created = match &zone {
-        Some(zone) => store::systems::create(&app.pool, &slug, zone, ingest::is_us_zone(zone)).await?,
+        Some(zone) => {
+            store::systems::create(&app.pool, &slug, zone, dockcast_domain::calendar::is_us_zone(zone))
+                .await?
+        }
         None => false,
     };
     let mut change = match Change::begin(&app.pool, &slug, &caller.name).await {
@@ -140,7 +145,8 @@ pub async fn put_system(
                 "this system's data was read in {stored}; create another system for {zone}"
             )));
         }
-        (change.system.us_holidays, change.system.timezone) = (ingest::is_us_zone(&zone), zone);
+        (change.system.us_holidays, change.system.timezone) =
+            (dockcast_domain::calendar::is_us_zone(&zone), zone);
     }
     let system = &mut change.system;
     system.name = settings.name.unwrap_or_else(|| system.name.clone());

@@ -7,6 +7,7 @@ use axum::{
     extract::{FromRequest, Request, State},
     http::StatusCode,
 };
+use dockcast_files::{Absent, TripOptions};
 use serde::{Deserialize, de::DeserializeOwned};
 use tracing::Instrument;
 use utoipa::{IntoParams, openapi::path::ParameterIn};
@@ -20,8 +21,9 @@ use super::{
 use crate::{
     app::App,
     error::{Error, Result},
-    import::{self, Reading},
-    ingest::{Absent, TripOptions},
+    import::{
+        Reading, {self},
+    },
 };
 
 #[derive(Deserialize, IntoParams)]

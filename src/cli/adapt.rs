@@ -2,17 +2,19 @@
 
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
+use dockcast_domain::time::WindowRequest;
+use dockcast_model::{Preset, Tuning};
 use serde_json::Value;
 
 use super::{
-    client::{self, Client, Format},
+    client::{
+        Client, Format, {self},
+    },
     jobs, output,
 };
 use crate::{
     api::jobs::Job,
     jobs::adaptation::{AdaptationRequest, AdaptationResult},
-    local_time::WindowRequest,
-    model::{Preset, Tuning},
 };
 
 #[derive(Args, Default)]

@@ -5,7 +5,9 @@ use clap::{Args, Subcommand};
 use reqwest::Method;
 
 use super::{
-    client::{self, Client, Format},
+    client::{
+        Client, Format, {self},
+    },
     import, output,
 };
 use crate::{

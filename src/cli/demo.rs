@@ -2,14 +2,21 @@
 
 use anyhow::Result;
 use clap::Args;
+use dockcast_domain::time::{DAY, Span, WEEK};
 use reqwest::{Body, Method};
 use serde_json::json;
 
 use super::{
     adapt,
-    client::{self, Client},
-    forecast::{self, Forecast, Horizon},
-    import::{self, Import},
+    client::{
+        Client, {self},
+    },
+    forecast::{
+        Forecast, Horizon, {self},
+    },
+    import::{
+        Import, {self},
+    },
     jobs, output, serve,
 };
 use crate::{
@@ -17,8 +24,9 @@ use crate::{
     config::Config,
     keys,
     server::Server,
-    simulate::{self, City},
-    time::{DAY, Span, WEEK},
+    simulate::{
+        City, {self},
+    },
 };
 
 const SIMULATED_NAME: &str = "Simulated city (not real data)";

@@ -2,10 +2,16 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
+use dockcast_domain::time::WindowRequest;
+use dockcast_model::{Method, MethodScores, Scores};
 
 use super::{
-    adapt::{self, Fit},
-    client::{self, Client, Format},
+    adapt::{
+        Fit, {self},
+    },
+    client::{
+        Client, Format, {self},
+    },
     data, jobs, output,
 };
 use crate::{
@@ -14,8 +20,6 @@ use crate::{
         listing,
     },
     jobs::evaluation::{EvaluationRequest, EvaluationResult},
-    local_time::WindowRequest,
-    model::{Method, MethodScores, Scores},
 };
 
 /// A month takes part in an experiment if it has this many covered days.

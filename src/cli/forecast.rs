@@ -6,7 +6,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{
-    client::{self, Client, Format},
+    client::{
+        Client, Format, {self},
+    },
     output,
 };
 use crate::api::stock::{StockRisk, StockStatus};
@@ -167,7 +169,7 @@ fn stock_row(station: StockRisk) -> Vec<String> {
     fn shown(value: Option<impl ToString>) -> String {
         value.map(|value| value.to_string()).unwrap_or_default()
     }
-    let fate = |chance: Option<f32>, at: Option<crate::local_time::LocalTime>| {
+    let fate = |chance: Option<f32>, at: Option<dockcast_domain::time::LocalTime>| {
         let likely = at.filter(|_| chance > Some(0.1)).map(|at| output::short_time(&at.0)[5..].to_owned());
         [shown(chance.map(|chance| format!("{:.0}%", 100.0 * chance))), shown(likely)]
     };

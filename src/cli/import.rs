@@ -7,6 +7,9 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use dockcast_files::{
+    FileKind, limits, {self},
+};
 use futures_util::TryStreamExt;
 use reqwest::{Body, Method, RequestBuilder, header};
 use serde_json::json;
@@ -14,12 +17,13 @@ use tokio::io::AsyncWriteExt;
 use tokio_util::io::ReaderStream;
 
 use super::{
-    client::{self, Client},
+    client::{
+        Client, {self},
+    },
     output,
 };
-use crate::{
-    api::imports::{self, ImportReport},
-    ingest::{self, FileKind, limits},
+use crate::api::imports::{
+    ImportReport, {self},
 };
 
 #[derive(Args, Default)]
@@ -32,7 +36,7 @@ pub struct Import {
     pub timezone: Option<String>,
     /// What the files hold [default: told by their headers]
     #[arg(long, value_enum)]
-    pub kind: Option<FileKind>,
+    pub kind: Option<Kind>,
     /// Report what would be stored, and store nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -181,7 +185,11 @@ pub async fn upload<T: serde::de::DeserializeOwned>(
 
 async fn send_file(client: &Client, slug: &str, import: &Import, path: &Path, name: &str) -> Result<()> {
     // A file of no known kind goes as trips, whose refusal says which columns are missing.
-    let kind = import.kind.or_else(|| ingest::guess_kind(path)).unwrap_or(FileKind::Trips);
+    let kind = import
+        .kind
+        .map(FileKind::from)
+        .or_else(|| dockcast_files::guess_kind(path))
+        .unwrap_or(FileKind::Trips);
     let post = |resource| client.request(Method::POST, &["systems", slug, resource]);
     let date_format = [("date_format", &import.date_format)];
     let request = match kind {
@@ -235,4 +243,28 @@ pub fn describe(name: &str, outcome: &str, report: &ImportReport) -> String {
     details.fold(format!("{name} ({outcome}): {} rows{figures}", read.rows), |text, detail| {
         text + "\n  " + &detail
     })
+}
+
+/// The values of `--kind`.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Kind {
+    Trips,
+    Records,
+    Weather,
+    Calendar,
+    Stations,
+    Gbfs,
+}
+
+impl From<Kind> for FileKind {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Trips => Self::Trips,
+            Kind::Records => Self::Records,
+            Kind::Weather => Self::Weather,
+            Kind::Calendar => Self::Calendar,
+            Kind::Stations => Self::Stations,
+            Kind::Gbfs => Self::Gbfs,
+        }
+    }
 }

@@ -8,7 +8,9 @@ use reqwest::Method;
 
 use super::{
     adapt,
-    client::{self, Client},
+    client::{
+        Client, {self},
+    },
     evaluate, output,
 };
 use crate::{

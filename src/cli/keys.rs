@@ -4,7 +4,9 @@ use anyhow::Result;
 use clap::Subcommand;
 use reqwest::Method;
 
-use super::client::{self, Client};
+use super::client::{
+    Client, {self},
+};
 use crate::{
     api::keys::{Key, Rights},
     store::keys::Role,

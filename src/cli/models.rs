@@ -4,19 +4,19 @@ use std::{io::Write, path::PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
+use dockcast_model::Report;
 use reqwest::Method;
 
 use super::{
-    client::{self, Client, Format},
+    client::{
+        Client, Format, {self},
+    },
     import, output,
 };
-use crate::{
-    api::{
-        models::Model,
-        monitoring::{MonitoredDay, Monitoring},
-        promotions::{Promotion, PromotionRequest},
-    },
-    model::Report,
+use crate::api::{
+    models::Model,
+    monitoring::{MonitoredDay, Monitoring},
+    promotions::{Promotion, PromotionRequest},
 };
 
 #[derive(Subcommand)]

@@ -72,7 +72,7 @@ pub fn short_time(text: &str) -> String {
     })
 }
 
-pub fn window(window: &crate::local_time::Window) -> String {
+pub fn window(window: &dockcast_domain::time::Window) -> String {
     let [from, to] =
         [&window.from, &window.to].map(|time| short_time(&time.0).trim_end_matches(" 00:00").to_owned());
     format!("{from} to {to}")

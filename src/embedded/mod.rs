@@ -3,7 +3,9 @@
 mod binaries;
 
 use std::{
-    fs::{self, File, Permissions},
+    fs::{
+        File, Permissions, {self},
+    },
     io::{BufRead, BufReader},
     os::unix::{
         fs::{PermissionsExt, chown},

@@ -1,15 +1,15 @@
 //! Stored counts by station: merged stations add up, and records win over trips.
 
+use dockcast_domain::time::{Hour, Span};
 use sqlx::PgPool;
 
 use super::roster::Roster;
 use crate::{
     error::Result,
     store::{
-        self,
         counts::{HourRow, NOT_GIVEN, Source},
+        {self},
     },
-    time::{Hour, Span},
 };
 
 /// Few enough that decoding them does not hold up other requests.

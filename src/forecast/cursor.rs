@@ -1,22 +1,19 @@
 //! A model's running state. It is a function of the model and of the counts before its hour, and nothing else.
 
+use dockcast_domain::time::{ACCEPTED, Hour, Span, WEEK};
+use dockcast_model::ModelState;
+
 use super::{
     StoredModel, View,
     history::{FOUR_WEEKS, Presence},
 };
-use crate::{
-    compute,
-    error::Result,
-    model::Tracker,
-    store,
-    time::{ACCEPTED, Hour, Span, WEEK},
-};
+use crate::{compute, error::Result, store};
 
 #[derive(Clone)]
 pub struct Cursor {
     /// Every earlier hour has been taken in.
     pub next: Hour,
-    pub tracker: Tracker,
+    pub tracker: ModelState,
     pub presence: Presence,
 }
 
@@ -37,10 +34,10 @@ impl View {
                 self.panel(before, &mut presence).await?;
             }
             presence.open_only(model.recipe.open_at_start.iter().filter_map(|id| roster.index_of_id(id)));
-            (start, model.model.tracker(&roster.sites))
+            (start, model.model.prior_state(&roster.stations))
         } else {
             // The model's prior may hold counts from after `until`, so the state starts empty.
-            (data_end - 2 * FOUR_WEEKS, model.model.blank_tracker(&roster.sites))
+            (data_end - 2 * FOUR_WEEKS, model.model.blank_state(&roster.stations))
         };
         Ok(Cursor { next, tracker, presence })
     }

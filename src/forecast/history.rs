@@ -1,17 +1,17 @@
 //! Stored counts as the model sees them, with zero, unknown and closed told apart.
 
+use dockcast_domain::time::{Hour, Span, WEEK};
+use dockcast_model::Panel;
 use ndarray::{Array2, ArrayViewMut1, Axis};
 
 use super::{
     View,
-    counts::{self, HourCounts},
+    counts::{
+        HourCounts, {self},
+    },
     roster::Roster,
 };
-use crate::{
-    error::{Error, Result},
-    model::Panel,
-    time::{Hour, Span, WEEK},
-};
+use crate::error::{Error, Result};
 
 /// A station is active, and open, for this long after its last use.
 pub const FOUR_WEEKS: Hour = 4 * WEEK;
@@ -110,7 +110,7 @@ impl View {
             }
         }
         let arrivals = arrivals.iter().any(|count| !count.is_nan()).then_some(arrivals);
-        Ok(Panel { moments: self.moments(span).await?, departures, arrivals })
+        Ok(Panel { covariates: self.moments(span).await?, departures, arrivals })
     }
 
     /// The hours of `span`, with hindsight about which stations were open before their first trip in it.

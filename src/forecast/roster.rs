@@ -1,12 +1,11 @@
 //! A system's stations as users see them: merged, and with their latest stock.
 
+use dockcast_domain::stations::{Station, StationRow};
 use foldhash::HashMap;
 
 use super::history::FOUR_WEEKS;
 use crate::{
     error::{Error, Result},
-    ingest::{self, Group, Station},
-    model::Site,
     store::stock::Stock,
 };
 
@@ -16,9 +15,8 @@ const DROPPED_AFTER: jiff::SignedDuration = jiff::SignedDuration::from_hours(FOU
 /// A station's index here is its column in every panel and its row in every forecast.
 pub struct Roster {
     /// Indexed by key.
-    pub rows: Vec<Station>,
-    pub stations: Vec<Group>,
-    pub sites: Vec<Site>,
+    pub rows: Vec<StationRow>,
+    pub stations: Vec<Station>,
     pub stock: Vec<Option<Stock>>,
     /// A feed calls it installed, and it lies in the system's area.
     pub installed: Vec<bool>,
@@ -28,14 +26,15 @@ pub struct Roster {
 
 impl Roster {
     /// `reports` run from oldest to newest.
-    pub fn new(rows: Vec<Station>, reports: Vec<Stock>) -> Self {
-        let stations = ingest::group(&rows);
+    pub fn new(rows: Vec<StationRow>, reports: Vec<Stock>) -> Self {
+        let stations = dockcast_domain::stations::group(&rows);
         let (mut index_of_key, mut index_of_id) = (vec![0; rows.len()], HashMap::default());
         for (index, station) in stations.iter().enumerate() {
             station.keys.iter().for_each(|&key| index_of_key[key as usize] = index);
             index_of_id.extend(station.ids.iter().map(|id| (id.clone(), index)));
         }
-        let in_area = if reports.is_empty() { Vec::new() } else { ingest::in_area(&stations) };
+        let in_area =
+            if reports.is_empty() { Vec::new() } else { dockcast_domain::stations::in_area(&stations) };
         let (mut stock, mut installed) = (vec![None; stations.len()], vec![false; stations.len()]);
         let newest = reports.last().map(|report| report.reported_at.0).unwrap_or_default();
         for report in reports {
@@ -45,16 +44,18 @@ impl Roster {
                 stock[index] = Some(report);
             }
         }
-        let site = |station: &Group| Site { ids: station.ids.clone(), position: station.position };
-        Self {
-            sites: stations.iter().map(site).collect(),
-            rows,
-            stations,
-            stock,
-            installed,
-            index_of_key,
-            index_of_id,
-        }
+
+        Self { rows, stations, stock, installed, index_of_key, index_of_id }
+    }
+
+    /// Whether a model would see the same stations, in the same order.
+    pub fn has_same_stations(&self, other: &Self) -> bool {
+        self.size() == other.size()
+            && self
+                .stations
+                .iter()
+                .zip(&other.stations)
+                .all(|(a, b)| a.ids == b.ids && a.position == b.position)
     }
 
     pub fn size(&self) -> usize {

@@ -1,7 +1,10 @@
 //! Which stations will run empty or full.
 
+use dockcast_model::stock::{
+    Assessment, {self},
+};
+
 use super::{Forecast, roster::Roster};
-use crate::model::stock::{self, Assessment};
 
 /// The chain's cost grows with the square of the docks, and no real station comes near this.
 const MAX_DOCKS: u32 = 1000;

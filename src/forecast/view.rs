@@ -6,6 +6,8 @@ use std::{
 };
 
 use bytes::Bytes;
+use dockcast_domain::time::{ACCEPTED, Clock, DAY, Hour, LocalTime, Span};
+use dockcast_model::{Forecast as Outlook, Model};
 use parking_lot::Mutex;
 use sqlx::PgPool;
 
@@ -13,10 +15,11 @@ use super::{cursor::Cursor, roster::Roster};
 use crate::{
     compute,
     error::{Error, Result},
-    local_time::LocalTime,
-    model::{Model, Outlook},
-    store::{self, models::Recipe, systems::System},
-    time::{ACCEPTED, Clock, DAY, Hour, Span},
+    store::{
+        models::Recipe,
+        systems::System,
+        {self},
+    },
 };
 
 /// With older data than this, the default forecast starts where the data ends.
@@ -117,7 +120,7 @@ impl View {
 
         let roster = Arc::new(compute::briefly(|| Roster::new(stations, stock)).await?);
         let mut memory = previous.map(|previous| previous.memory.lock().clone()).unwrap_or_default();
-        if previous.is_some_and(|previous| previous.roster.sites != roster.sites) {
+        if previous.is_some_and(|previous| !previous.roster.has_same_stations(&roster)) {
             outdated = Hour::MIN;
         }
         memory.models.0.retain(|model| Some(model.id) == system.champion_id);

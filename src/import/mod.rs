@@ -5,20 +5,25 @@ mod trips;
 
 use std::sync::Arc;
 
+use dockcast_domain::{
+    calendar::CalendarDay,
+    stations::Sighting,
+    time::{Clock, Hour},
+};
+use dockcast_files::{
+    Absent, Feed, FileError, ReadReport, TripOptions, Upload, WeatherHour, {self},
+};
 use tokio::sync::SemaphorePermit;
 
 use crate::{
     app::App,
     compute,
     error::{Error, Result},
-    ingest::{
-        self, Absent, CalendarDay, Feed, IngestError, ReadReport, Sighting, TripOptions, Upload, WeatherHour,
-    },
     store::{
-        self, Change,
+        Change,
         imports::{Import, ImportKind, Summary},
+        {self},
     },
-    time::{Clock, Hour},
 };
 
 /// How to read an upload.
@@ -40,8 +45,8 @@ pub struct Request {
 }
 
 enum Content {
-    Trips(ingest::Trips),
-    Records(ingest::Records),
+    Trips(dockcast_files::Trips),
+    Records(dockcast_files::Records),
     Weather(Vec<WeatherHour>, ReadReport),
     Calendar(Vec<CalendarDay>, ReadReport),
     Stations(Vec<Sighting>, ReadReport),
@@ -58,21 +63,22 @@ impl Reading {
         }
     }
 
-    fn read(self, upload: &Upload, clock: &Clock, now: Hour) -> Result<Content, IngestError> {
+    fn read(self, upload: &Upload, clock: &Clock, now: Hour) -> Result<Content, FileError> {
         match self {
-            Self::Trips(options) => ingest::read_trips(upload, clock, &options, now).map(Content::Trips),
+            Self::Trips(options) => {
+                dockcast_files::read_trips(upload, clock, &options, now).map(Content::Trips)
+            }
             Self::Records { absent, date_format } => {
-                ingest::read_records(upload, clock, absent, date_format.as_deref()).map(Content::Records)
+                dockcast_files::read_records(upload, clock, absent, date_format.as_deref())
+                    .map(Content::Records)
             }
-            Self::Weather => {
-                ingest::read_weather(upload, clock).map(|(hours, report)| Content::Weather(hours, report))
-            }
+            Self::Weather => dockcast_files::read_weather(upload, clock)
+                .map(|(hours, report)| Content::Weather(hours, report)),
             Self::Calendar => {
-                ingest::read_calendar(upload).map(|(days, report)| Content::Calendar(days, report))
+                dockcast_files::read_calendar(upload).map(|(days, report)| Content::Calendar(days, report))
             }
-            Self::Stations => {
-                ingest::read_station_list(upload).map(|(list, report)| Content::Stations(list, report))
-            }
+            Self::Stations => dockcast_files::read_station_list(upload)
+                .map(|(list, report)| Content::Stations(list, report)),
         }
     }
 }
@@ -141,7 +147,7 @@ pub async fn undo(app: &App, system: &str, id: i64, actor: &str) -> Result<Impor
 /// minute, so they are not listed as imports; only those that `actor` posts are audited.
 pub async fn gbfs(app: &App, system: &str, actor: Option<&str>, upload: Upload) -> Result<(Summary, u64)> {
     let _turn = writer(app).await?;
-    let document = compute::briefly(move || ingest::read_gbfs(&upload)).await??;
+    let document = compute::briefly(move || dockcast_files::read_gbfs(&upload)).await??;
     let mut change = Change::begin(&app.pool, system, actor.unwrap_or_default()).await?;
     let summary = match document.feed {
         Feed::Information(sightings) => identify(&mut change, sightings, document.report).await?.1,
@@ -167,8 +173,10 @@ async fn identify(
     sightings: Vec<Sighting>,
     mut report: ReadReport,
 ) -> Result<(Vec<u32>, Summary)> {
-    let resolution =
-        store::stations::edit(change, move |stations| Ok(ingest::resolve(stations, &sightings)?)).await?;
+    let resolution = store::stations::edit(change, move |stations| {
+        Ok(dockcast_domain::stations::resolve(stations, &sightings)?)
+    })
+    .await?;
     report.notes.extend(resolution.notes);
     Ok((resolution.keys, Summary { report, new_stations: resolution.created, ..Default::default() }))
 }

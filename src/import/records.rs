@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use dockcast_domain::time::{DAY, Hour, Span};
+use dockcast_files::Records;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     error::Result,
-    ingest::Records,
     store::{
-        self, Change,
+        Change,
         counts::{HourRow, NOT_GIVEN, Source},
         imports::Summary,
+        {self},
     },
-    time::{DAY, Hour, Span},
 };
 
 /// One hour of one import. A day of these is a stored format.

@@ -2,19 +2,20 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use dockcast_domain::time::{DAY, Hour};
+use dockcast_files::{NO_STATION, Trip, Trips};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     compute,
     error::{Error, Result},
-    ingest::{NO_STATION, Trip, Trips},
     store::{
-        self, Change,
+        Change,
         counts::{HourRow, Source},
         imports::{PackedDay, Summary},
+        {self},
     },
-    time::{DAY, Hour},
 };
 
 /// A trip within its UTC day, in about 15 bytes. A day of these, by fingerprint, is a stored format.

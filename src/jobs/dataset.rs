@@ -1,12 +1,12 @@
 //! Reads what a model is fitted on.
 
+use dockcast_domain::time::Span;
+use dockcast_model::{Dataset, Panel};
 use ndarray::Array2;
 
 use crate::{
     error::Result,
     forecast::{View, history::Presence},
-    model::{Dataset, Panel},
-    time::Span,
 };
 
 /// A dataset of only the stations that were open at some time in it.
@@ -41,7 +41,7 @@ impl Training {
         // So that the order of imports does not decide which rows a seed draws.
         stations.sort_by_key(|&station| view.roster.id(station));
         let dataset = Dataset {
-            sites: stations.iter().map(|&station| view.roster.sites[station].clone()).collect(),
+            stations: stations.iter().map(|&station| view.roster.stations[station].clone()).collect(),
             source: earlier.map(|panel| columns(panel, &stations)),
             target: columns(later.panel, &stations),
         };

@@ -2,12 +2,18 @@
 
 use std::sync::Arc;
 
+use dockcast_domain::time::{Span, Window, WindowRequest};
+use dockcast_model::{
+    Experiment, Method, MethodScores, Preset, Settings, Tuning, {self},
+};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
     Origin,
-    dataset::{self, Training},
+    dataset::{
+        Training, {self},
+    },
     windows,
     worker::Status,
 };
@@ -15,13 +21,11 @@ use crate::{
     app::App,
     error::{Error, Result},
     forecast::View,
-    local_time::{Window, WindowRequest},
-    model::{self, Experiment, Method, MethodScores, Preset, Settings, Tuning},
     store::{
-        self, Change,
+        Change,
         jobs::{Job, JobKind},
+        {self},
     },
-    time::Span,
 };
 
 const MAX_SEEDS: u32 = 20;
@@ -137,9 +141,9 @@ pub(super) async fn run(app: &App, view: &View, job: &Job, status: &Arc<Status>)
     let evaluation = status.compute(0.0..1.0, move |progress| {
         let (after, first_test_row) =
             (dataset::columns(after, &training.stations), (test.from - target.to) as usize);
-        model::evaluate(&training.dataset, &after, first_test_row, &active, &experiment, progress)
+        dockcast_model::evaluate(&training.dataset, &after, first_test_row, &active, &experiment, progress)
     });
-    let model::Evaluation { scores, baselines } = evaluation.await??;
+    let dockcast_model::Evaluation { scores, baselines } = evaluation.await??;
     let (source, [target, test]) =
         (source.map(|span| view.clock.window(span)), [target, test].map(|span| view.clock.window(span)));
     let result = serde_json::to_value(EvaluationResult {

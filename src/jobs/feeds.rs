@@ -3,13 +3,17 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use dockcast_files::{
+    Upload, {self},
+};
 use reqwest::{Client, Url};
 
 use crate::{
     app::App,
     import,
-    ingest::{self, Upload},
-    store::{self, Change},
+    store::{
+        Change, {self},
+    },
 };
 
 const MAX_DOCUMENT_BYTES: usize = 64 << 20;
@@ -67,7 +71,7 @@ async fn poll_gbfs_once(
     let (status_url, fresh_until) = match known.take().filter(|(_, until)| Instant::now() < *until) {
         Some(known) => known,
         None => {
-            let feeds = ingest::read_discovery(&fetch(client, discovery.as_str()).await?)?;
+            let feeds = dockcast_files::read_discovery(&fetch(client, discovery.as_str()).await?)?;
             let ttl = store(&feeds.information_url).await.context("station_information")?;
             (feeds.status_url, Instant::now() + ttl.max(INFORMATION_EVERY))
         }
@@ -99,7 +103,8 @@ async fn poll_weather_once(app: &App, client: &Client, system: &str) -> Result<D
         ("past_days", "2"),
         ("forecast_days", "9"),
     ]);
-    let (hours, _) = ingest::read_weather(&Upload::Memory(fetch(client, url.as_str()).await?), &view.clock)?;
+    let (hours, _) =
+        dockcast_files::read_weather(&Upload::Memory(fetch(client, url.as_str()).await?), &view.clock)?;
     let mut change = Change::begin(&app.pool, system, "").await?;
     store::almanac::add_weather(&mut change, None, &hours).await?;
     app.commit(change).await?;

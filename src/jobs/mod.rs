@@ -15,8 +15,8 @@ use crate::{
     error::Result,
     forecast::View,
     store::{
-        self,
         jobs::{Job, JobKind, NewJob},
+        {self},
     },
 };
 

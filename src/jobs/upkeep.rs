@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use dockcast_domain::time::{DAY, WEEK};
 use foldhash::HashMap;
 
 use super::{Origin, adaptation};
@@ -9,8 +10,11 @@ use crate::{
     app::App,
     error::{Error, Result},
     forecast::{View, monitoring},
-    store::{self, Newest, systems::Schedule},
-    time::{DAY, WEEK},
+    store::{
+        Newest,
+        systems::Schedule,
+        {self},
+    },
 };
 
 const ROUND: Duration = Duration::from_secs(5);

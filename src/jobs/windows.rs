@@ -1,11 +1,11 @@
 //! Chooses and checks the hours that a job works on.
 
+use dockcast_domain::time::{DAY, Hour, Span, WEEK, WindowRequest};
+
 use crate::{
     error::{Error, Result},
     forecast::{View, history::FOUR_WEEKS},
-    local_time::WindowRequest,
     store,
-    time::{DAY, Hour, Span, WEEK},
 };
 
 pub const FEWEST_TARGET_HOURS: usize = 48;

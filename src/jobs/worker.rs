@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use dockcast_model::{ModelError, Progress};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -16,10 +17,9 @@ use crate::{
     app::App,
     compute,
     error::{Error, Result},
-    model::{ModelError, Progress},
     store::{
-        self,
         jobs::{Job, JobKind},
+        {self},
     },
 };
 

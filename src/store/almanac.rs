@@ -1,14 +1,15 @@
 //! Weather and calendars.
 
+use dockcast_domain::{
+    calendar::CalendarDay,
+    time::{Hour, Span},
+};
+use dockcast_files::WeatherHour;
 use jiff::civil::Date;
 use sqlx::PgPool;
 
 use super::Change;
-use crate::{
-    error::{Error, Result},
-    ingest::{CalendarDay, WeatherHour},
-    time::{Hour, Span},
-};
+use crate::error::{Error, Result};
 
 /// `hours` ascend. Without an import they were polled, and replace what was polled before.
 pub async fn add_weather(change: &mut Change, import_id: Option<i64>, hours: &[WeatherHour]) -> Result<()> {

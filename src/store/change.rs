@@ -1,12 +1,10 @@
 //! The transaction in which a system is changed.
 
+use dockcast_domain::time::{Hour, Span};
 use sqlx::{PgConnection, PgExecutor, PgPool, PgTransaction};
 
 use super::{Topic, audit, systems::System};
-use crate::{
-    error::Result,
-    time::{Hour, Span},
-};
+use crate::error::Result;
 
 /// Holds the system's lock, so its writers take turns. Dropping it changes nothing.
 pub struct Change {

@@ -1,12 +1,10 @@
 //! Counts by hour and source.
 
+use dockcast_domain::time::{Hour, Span};
 use sqlx::{FromRow, PgExecutor, PgPool, Postgres, QueryBuilder};
 
 use super::{Change, columns::Integers};
-use crate::{
-    error::Result,
-    time::{Hour, Span},
-};
+use crate::error::Result;
 
 /// In `arrivals`: the record gave none.
 pub const NOT_GIVEN: i32 = -1;

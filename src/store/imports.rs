@@ -1,15 +1,13 @@
 //! The list of imports, and what each one said.
 
+use dockcast_domain::time::Span;
+use dockcast_files::ReadReport;
 use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgPool, types::Json};
 use utoipa::ToSchema;
 
 use super::{Change, Newest, Stamp, counts::Source};
-use crate::{
-    error::{Error, Result},
-    ingest::ReadReport,
-    time::Span,
-};
+use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema, sqlx::Type, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]

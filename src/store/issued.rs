@@ -1,14 +1,12 @@
 //! Day-ahead forecasts as they were issued, and their scores.
 
+use dockcast_domain::time::{Hour, Span};
+use dockcast_model::Scorer;
 use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgPool, types::Json};
 
 use super::{Change, systems::System};
-use crate::{
-    error::Result,
-    model::Scorer,
-    time::{Hour, Span},
-};
+use crate::error::Result;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct DayScores {

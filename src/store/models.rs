@@ -1,15 +1,13 @@
 //! Models and their artifacts.
 
+use dockcast_domain::time::{Hour, Span};
+use dockcast_model::{Artifact, Report, Settings};
 use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgPool, types::Json};
 use utoipa::ToSchema;
 
 use super::{Change, Newest, Stamp};
-use crate::{
-    error::{Error, Result},
-    model::{Artifact, Report, Settings},
-    time::{Hour, Span},
-};
+use crate::error::{Error, Result};
 
 /// What made a model.
 #[derive(Clone, Serialize, Deserialize)]

@@ -1,13 +1,13 @@
 //! The rows that station identity works on.
 
+use dockcast_domain::{
+    stations::StationRow,
+    time::{ACCEPTED, Hour, Span},
+};
 use sqlx::{FromRow, PgExecutor};
 
 use super::Change;
-use crate::{
-    error::Result,
-    ingest::Station,
-    time::{ACCEPTED, Hour, Span},
-};
+use crate::error::Result;
 
 #[derive(FromRow)]
 struct Row {
@@ -26,7 +26,7 @@ struct Row {
     kept_apart: bool,
 }
 
-impl From<Row> for Station {
+impl From<Row> for StationRow {
     fn from(row: Row) -> Self {
         let span = |from: Option<Hour>, to| from.zip(to).map(|(from, to)| Span::new(from, to));
         Self {
@@ -45,16 +45,16 @@ impl From<Row> for Station {
 }
 
 /// Indexed by key.
-pub async fn list(db: impl PgExecutor<'_>, system_id: i32) -> Result<Vec<Station>> {
+pub async fn list(db: impl PgExecutor<'_>, system_id: i32) -> Result<Vec<StationRow>> {
     let query = sqlx::query_as("select * from stations where system_id = $1 order by key").bind(system_id);
     let rows: Vec<Row> = query.fetch_all(db).await?;
-    Ok(rows.into_iter().map(Station::from).collect())
+    Ok(rows.into_iter().map(StationRow::from).collect())
 }
 
 /// Lets `edit` change and add stations, off the async threads, and stores the difference.
 pub async fn edit<T: Send + 'static>(
     change: &mut Change,
-    edit: impl FnOnce(&mut Vec<Station>) -> Result<T> + Send + 'static,
+    edit: impl FnOnce(&mut Vec<StationRow>) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let system_id = change.system.id;
     let before = list(change.db(), system_id).await?;
@@ -64,14 +64,14 @@ pub async fn edit<T: Send + 'static>(
     if before.iter().zip(&after).any(|(before, after)| before.merged_into != after.merged_into) {
         change.recounts(ACCEPTED).await?;
     }
-    let (keys, changed): (Vec<i32>, Vec<&Station>) =
+    let (keys, changed): (Vec<i32>, Vec<&StationRow>) =
         (0..).zip(&after).filter(|(key, station)| before.get(*key as usize) != Some(station)).unzip();
     save(change, &keys, &changed).await?;
     Ok(outcome)
 }
 
-async fn save(change: &mut Change, keys: &[i32], stations: &[&Station]) -> Result<()> {
-    fn column<'a, T>(stations: &[&'a Station], field: impl Fn(&'a Station) -> T) -> Vec<T> {
+async fn save(change: &mut Change, keys: &[i32], stations: &[&StationRow]) -> Result<()> {
+    fn column<'a, T>(stations: &[&'a StationRow], field: impl Fn(&'a StationRow) -> T) -> Vec<T> {
         stations.iter().copied().map(field).collect()
     }
     sqlx::query(

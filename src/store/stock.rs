@@ -1,13 +1,11 @@
 //! Bikes and docks, as feeds report them.
 
+use dockcast_domain::time::{Hour, Span};
+use dockcast_files::StationStatus;
 use sqlx::{FromRow, PgExecutor, PgPool};
 
 use super::{Change, Stamp};
-use crate::{
-    error::Result,
-    ingest::StationStatus,
-    time::{Hour, Span},
-};
+use crate::error::Result;
 
 #[derive(Clone, FromRow)]
 pub struct Stock {

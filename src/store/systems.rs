@@ -1,14 +1,12 @@
 //! Systems: one city's network each.
 
+use dockcast_domain::time::{Clock, Hour};
 use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgConnection, PgExecutor, PgPool};
 use utoipa::ToSchema;
 
 use super::{Change, Topic, audit};
-use crate::{
-    error::{Error, Result},
-    time::{Clock, Hour},
-};
+use crate::error::{Error, Result};
 
 /// When a system re-adapts by itself. Years and months are counted in data, not on the calendar.
 #[derive(

@@ -100,7 +100,7 @@ async fn every_method_in_both_presets_can_be_served() {
     load_two_years(&app).await;
     let usual = app.total("records?from=2025-04-08&to=2025-04-15", "departures").await;
     for preset in ["full", "paper"] {
-        for method in dockcast::model::Method::ALL {
+        for method in dockcast_model::Method::ALL {
             let model = app.adapt(json!({ "preset": preset, "method": method })).await["model"].take();
             let week = app.total(&format!("totals?model={model}&hours=168"), "departures_mean").await;
             assert!(

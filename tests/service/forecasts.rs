@@ -1,4 +1,5 @@
-use dockcast::{simulate::City, time::Span};
+use dockcast::simulate::City;
+use dockcast_domain::time::Span;
 use reqwest::Method;
 use serde_json::{Value, json};
 

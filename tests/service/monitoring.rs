@@ -41,7 +41,7 @@ async fn todays_forecast_is_kept_as_issued_and_scored_as_counts_come() {
     let city = crate::support::city();
     let today = city.clock.day_around(city.clock.current_hour());
     let days_ago =
-        |from: i32, to: i32| dockcast::time::Span::new(today.from - 24 * from, today.from - 24 * to);
+        |from: i32, to: i32| dockcast_domain::time::Span::new(today.from - 24 * from, today.from - 24 * to);
     app.post("records", city.records_csv(days_ago(14, 3))).await.ok();
     let first = app.adapt(json!({})).await["model"].take();
     let issued = app.get("monitoring").await.json()["days"][0].take();

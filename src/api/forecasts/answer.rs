@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use dockcast_domain::time::LocalTime;
+use dockcast_model::{FlowForecast, NegativeBinomial};
 use serde::{Serialize, Serializer};
 use utoipa::ToSchema;
 
@@ -10,8 +12,6 @@ use crate::{
     api::listing::{cell, rounded},
     error::Result,
     forecast::{Forecast, View, roster::Roster},
-    local_time::LocalTime,
-    model::{FlowForecast, NegativeBinomial},
 };
 
 /// What a forecast rests on.

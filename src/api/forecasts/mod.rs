@@ -22,7 +22,9 @@ use utoipa::IntoParams;
 use super::{
     AppState,
     extract::{Path, Query, Selection, StationPath, SystemPath},
-    listing::{self, Format, Paging},
+    listing::{
+        Format, Paging, {self},
+    },
 };
 use crate::{
     compute,

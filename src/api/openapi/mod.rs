@@ -12,7 +12,9 @@ use utoipa::{
     },
 };
 
-use super::problem::{self, Problem};
+use super::problem::{
+    Problem, {self},
+};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(

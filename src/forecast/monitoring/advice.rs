@@ -1,13 +1,11 @@
 //! Whether it is time to re-adapt.
 
+use dockcast_domain::time::{DAY, Hour};
+use dockcast_model::Scores;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{
-    model::Scores,
-    store::issued::{DayScores, IssuedDay},
-    time::{DAY, Hour},
-};
+use crate::store::issued::{DayScores, IssuedDay};
 
 const JUDGED_DAYS: usize = 14;
 const FEWEST_DAYS: usize = 7;

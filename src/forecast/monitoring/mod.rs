@@ -3,6 +3,8 @@
 mod advice;
 
 pub use advice::{Advice, advise, pooled};
+use dockcast_domain::time::{DAY, Hour, Span};
+use dockcast_model::{NegativeBinomial, WeekAverage};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -12,12 +14,10 @@ use super::{
 use crate::{
     compute,
     error::Result,
-    model::{NegativeBinomial, WeekAverage},
     store::{
-        self,
         issued::{DayScores, IssuedDay},
+        {self},
     },
-    time::{DAY, Hour, Span},
 };
 
 /// How far back days are replayed that have counts but no forecast.
@@ -87,7 +87,7 @@ impl View {
             fed_until = day.from;
             let feed = move || {
                 panel
-                    .moments
+                    .covariates
                     .iter()
                     .zip(panel.departures.outer_iter())
                     .for_each(|(at, row)| baseline.observe(at, row));

@@ -2,6 +2,10 @@
 
 use std::{ops::Range, sync::Arc};
 
+use dockcast_domain::time::{DAY, Hour, Span, WEEK, Window};
+use dockcast_model::{
+    Method, Panel, Scores, Settings, {self},
+};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -11,9 +15,6 @@ use crate::{
     error::{Error, Result},
     forecast::{StoredModel, View, history::FOUR_WEEKS},
     jobs::{dataset::Training, windows, worker::Status},
-    local_time::Window,
-    model::{self, Method, Panel, Scores, Settings},
-    time::{DAY, Hour, Span, WEEK},
 };
 
 /// Departures one hour and one day ahead, on held-back hours. The lower pinball loss wins.
@@ -110,7 +111,7 @@ impl HeldBack {
             }
         };
         compute::in_background(move || {
-            (model::held_out_scores(cursor.tracker, &test.panel, &test.active), test)
+            (dockcast_model::held_out_scores(cursor.tracker, &test.panel, &test.active), test)
         })
         .await
     }
@@ -121,8 +122,9 @@ impl HeldBack {
         for span in source.into_iter().chain(view.extent(Span::new(start, self.span.from)).await?) {
             history.push(view.period(span).await?.panel);
         }
-        let score =
-            move || model::held_out_baseline(&history.iter().collect::<Vec<_>>(), &test.panel, &test.active);
+        let score = move || {
+            dockcast_model::held_out_baseline(&history.iter().collect::<Vec<_>>(), &test.panel, &test.active)
+        };
         compute::in_background(score).await
     }
 }

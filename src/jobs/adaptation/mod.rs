@@ -6,6 +6,10 @@ use std::{ops::Range, sync::Arc};
 
 use contest::HeldBack;
 pub use contest::{Contest, Rank};
+use dockcast_domain::time::{Span, Window, WindowRequest};
+use dockcast_model::{
+    Method, ModelError, Preset, Report, Settings, Tuning, {self},
+};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -14,15 +18,13 @@ use crate::{
     app::App,
     error::{Error, Result},
     forecast::{StoredModel, View},
-    local_time::{Window, WindowRequest},
-    model::{self, Method, ModelError, Preset, Report, Settings, Tuning},
     store::{
-        self, Change,
+        Change,
         jobs::{Job, JobKind},
         models::Recipe,
         promotions::PromotionReason,
+        {self},
     },
-    time::Span,
 };
 
 /// Everything is optional.
@@ -202,8 +204,8 @@ async fn fit(
         data_end: windows::all_data(view)?.to,
         open_at_start: training.open_at_start.clone(),
     };
-    let fit = move |progress: model::Progress| {
-        let (model, report) = model::adapt(&training.dataset, &recipe.settings, progress)?;
+    let fit = move |progress: dockcast_model::Progress| {
+        let (model, report) = dockcast_model::adapt(&training.dataset, &recipe.settings, progress)?;
         // It has no id until it is stored.
         Ok(Fitted { model: StoredModel { id: 0, recipe, model }, report })
     };

@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use dockcast::{
-    simulate::City,
-    time::{Clock, Span},
-};
+use dockcast::simulate::City;
+use dockcast_domain::time::{Clock, Span};
 
 use super::Api;
 

@@ -1,0 +1,89 @@
+//! A system's local clock.
+
+use jiff::{
+    Timestamp,
+    civil::{Date, DateTime},
+    tz::TimeZone,
+};
+
+use super::hours::{ACCEPTED, DAY, Hour, Span};
+
+/// Converts between instants, local times and hour numbers in one time zone.
+#[derive(Clone, Debug)]
+pub struct Clock {
+    zone: TimeZone,
+    /// Seconds past the UTC hour at which local hours start: 1800 in India.
+    phase: i64,
+}
+
+impl Clock {
+    /// The clock of an IANA zone, such as `America/New_York`.
+    pub fn new(zone_name: &str) -> Result<Self, jiff::Error> {
+        const START_OF_2025: Timestamp = Timestamp::constant(1_735_689_600, 0);
+        let zone = TimeZone::get(zone_name)?;
+        let phase = i64::from(-zone.to_offset(START_OF_2025).seconds()).rem_euclid(3600);
+        Ok(Self { zone, phase })
+    }
+
+    pub fn zone(&self) -> &TimeZone {
+        &self.zone
+    }
+
+    pub fn zone_name(&self) -> &str {
+        self.zone.iana_name().unwrap_or("UTC")
+    }
+
+    /// The hour that holds a Unix time, in seconds.
+    pub fn hour_at_second(&self, second: i64) -> Hour {
+        (second.saturating_sub(self.phase).div_euclid(3600)).clamp(0, Hour::MAX.into()) as Hour
+    }
+
+    pub fn hour_at(&self, instant: Timestamp) -> Hour {
+        self.hour_at_second(instant.as_second())
+    }
+
+    pub fn current_hour(&self) -> Hour {
+        self.hour_at(Timestamp::now())
+    }
+
+    pub fn start(&self, hour: Hour) -> Timestamp {
+        Timestamp::from_second(i64::from(hour) * 3600 + self.phase).unwrap_or(Timestamp::MAX)
+    }
+
+    pub fn local(&self, hour: Hour) -> DateTime {
+        self.zone.to_datetime(self.start(hour))
+    }
+
+    pub fn date(&self, hour: Hour) -> Date {
+        self.local(hour).date()
+    }
+
+    /// The first hour of a local day.
+    pub fn midnight(&self, date: Date) -> Hour {
+        self.zone.to_timestamp(DateTime::from(date)).map_or(ACCEPTED.to, |instant| self.hour_at(instant))
+    }
+
+    /// The local day that holds an hour.
+    pub fn day_around(&self, hour: Hour) -> Span {
+        let date = self.date(hour);
+        Span::new(self.midnight(date), self.midnight(date.tomorrow().unwrap_or(date)))
+    }
+
+    /// From the same time of day, `days` earlier, up to `end`.
+    pub fn days_before(&self, end: Hour, days: i32) -> Span {
+        let earlier = self.local(end).saturating_sub(jiff::Span::new().days(days));
+        Span::new(
+            self.zone.to_timestamp(earlier).map_or(end - days * DAY, |instant| self.hour_at(instant)),
+            end,
+        )
+    }
+
+    /// RFC 3339, with the local offset.
+    pub fn format_instant(&self, instant: Timestamp) -> String {
+        format!("{:.0}", instant.display_with_offset(self.zone.to_offset(instant)))
+    }
+
+    pub fn format(&self, hour: Hour) -> String {
+        self.format_instant(self.start(hour))
+    }
+}

@@ -1,0 +1,83 @@
+//! Lists of stations, from a table or GBFS `station_information`.
+
+use dockcast_domain::stations::Sighting;
+use foldhash::HashMap;
+
+use super::{
+    ReadReport, Result, Upload,
+    sightings::{Sightings, Visit, same_id},
+    station_columns::StationColumns,
+    table::{Header, Table, read_tables, require_readable, require_rows},
+};
+
+pub(super) struct Layout {
+    station: StationColumns,
+    capacity: Option<usize>,
+    short_name: Option<usize>,
+}
+
+impl Layout {
+    pub(super) fn recognise(header: &Header) -> Result<Self, String> {
+        let station = StationColumns::of(header);
+        let capacity =
+            header.find(&["capacity", "dpcapacity", "docks", "totaldocks", "dockcount", "numberofdocks"]);
+        match (station.id, station.name) {
+            (None, None) => return Err("there is no station_id or name column".into()),
+            _ if station.lat.is_some() != station.lon.is_some() => {
+                return Err("there is only one of the columns lat and lon".into());
+            }
+            (None, _) | (_, None) if station.lat.or(capacity).is_none() => {
+                return Err(
+                    "a station list needs station_id and at least one of name, lat and lon, or capacity"
+                        .into(),
+                );
+            }
+            _ => {}
+        }
+        Ok(Self { station, capacity, short_name: header.find(&["shortname"]) })
+    }
+
+    pub(super) fn read(&self, mut table: Table, stations: &mut Sightings) -> Result<()> {
+        table.read_most(std::slice::from_mut(stations), |stations, row| {
+            let (capacity, short_name) = (row.count(self.capacity)?, row.label(self.short_name)?);
+            if let Some(id) = self.station.id.filter(|&id| row.raw(id).eq_ignore_ascii_case(b"total")) {
+                return Err(row.fault(id, "starts a row of totals; remove it"));
+            }
+            let index = stations.find(row, &self.station)?;
+            let Some(station) = stations.get_mut(index) else {
+                return Err(row.fault(self.station.id.or(self.station.name).unwrap_or(0), "names no station"));
+            };
+            // Feeds give a capacity of 0 for stations that they have not measured.
+            station.capacity = capacity.filter(|&docks| docks > 0).or(station.capacity);
+            station.short_name = short_name.or(station.short_name.take());
+            // A station's last row gives its position.
+            let rank = u64::from(u32::MAX).saturating_sub(row.line);
+            stations.visit(index, row, &self.station, Visit { hour: None, departs: true, rank });
+            Ok(())
+        })
+    }
+}
+
+/// Reads stations' ids, names, positions and capacities.
+pub fn read_station_list(upload: &Upload) -> Result<(Vec<Sighting>, ReadReport)> {
+    let mut stations = Sightings::default();
+    let mut report =
+        read_tables(upload, Layout::recognise, |layout, table| layout.read(table, &mut stations))?;
+    require_rows(&report)?;
+    require_readable(&report)?;
+    Ok((finish(stations, &mut report)?, report))
+}
+
+pub(super) fn finish(stations: Sightings, report: &mut ReadReport) -> Result<Vec<Sighting>> {
+    let (mut stations, _) = Sightings::join(vec![stations], same_id, report)?;
+    report.duplicates = (report.rows - report.unreadable).saturating_sub(stations.len() as u64);
+    // A short name is an id only if nothing else in the list goes by it.
+    let mut uses = HashMap::<String, u32>::default();
+    for label in stations.iter().flat_map(|station| [&station.id, &station.short_name]).flatten() {
+        *uses.entry(label.clone()).or_default() += 1;
+    }
+    for station in &mut stations {
+        station.short_name.take_if(|short_name| uses[short_name] > 1);
+    }
+    Ok(stations)
+}

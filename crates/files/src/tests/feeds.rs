@@ -1,0 +1,124 @@
+//! GBFS, station lists, weather and calendars.
+
+use jiff::civil::date;
+
+use super::*;
+
+fn feed(stations: &str) -> Result<Gbfs> {
+    read_gbfs(&upload(format!(
+        r#"{{"last_updated": 1741093200, "data": {{"stations": [{stations}]}}, "ttl": 15}}"#
+    )))
+}
+
+#[test]
+fn every_gbfs_version_and_a_list_give_the_same_station() {
+    let expected = vec![Sighting {
+        id: Some("72".into()),
+        name: Some("Elm St".into()),
+        position: Some([40.7123, -74.0456]),
+        capacity: Some(19),
+        short_name: Some("4410.10".into()),
+        ..Sighting::default()
+    }];
+    for station in [
+        r#"{"station_id": 72, "name": "Elm St", "short_name": "4410.10", "lat": "40.7123", "lon": "-74.0456", "capacity": 19}"#,
+        r#"{"station_id": "72", "name": [{"text": "Elm St", "language": "en"}], "lat": 40.7123, "lon": -74.0456,
+            "short_name": [{"text": "4410.10", "language": "en"}], "capacity": 19, "rental_uris": {"ios": "x"}}"#,
+    ] {
+        let found = feed(station).unwrap();
+        assert_eq!((found.feed, found.ttl_seconds), (Feed::Information(expected.clone()), 15));
+    }
+    let list = "Stations\nID;Name;Short name;Latitude;Longitude;Docks\n72;Elm St;4410.10;40,7123;-74,0456;19";
+    assert_eq!(read_station_list(&upload(list)).unwrap().0, expected);
+    assert_eq!(read_station_list(&upload(list.replace("-74,0456", "(74,0456)"))).unwrap().0, expected);
+    assert_refused(read_station_list(&upload(format!("{list}\nTotal;;;;;19"))), &["line 4", "totals"]);
+}
+
+#[test]
+fn a_short_name_that_is_not_unique_is_no_id() {
+    let list = "station_id,name,short_name\n1,Elm,North\n2,Oak,North\n3,Ash,1\n4,Fir,F4";
+    let short_names: Vec<_> =
+        read_station_list(&upload(list)).unwrap().0.into_iter().map(|one| one.short_name).collect();
+    assert_eq!(short_names, [None, None, None, Some("F4".into())]);
+}
+
+#[test]
+fn every_gbfs_version_gives_the_newest_status() {
+    let expected = vec![StationStatus {
+        id: "72".into(),
+        reported: "2025-03-04T13:00:00Z".parse().unwrap(),
+        bikes: 4,
+        docks: None,
+        installed: true,
+        renting: false,
+        returning: true,
+    }];
+    let stale = r#"{"station_id": "72", "num_bikes_available": 9, "last_reported": 1741090000}"#;
+    for stations in [
+        &format!(
+            r#"{{"station_id": "72", "num_bikes_available": 4, "is_installed": 1, "is_renting": 0, "last_reported": 1741093200}}, {stale}"#
+        ),
+        r#"{"station_id": "72", "num_bikes_available": 4, "is_renting": false, "last_reported": 86400}"#,
+        r#"{"station_id": "72", "num_vehicles_available": 4, "is_renting": false, "last_reported": "2025-03-04T14:00:00+01:00"}"#,
+    ] {
+        assert_eq!(feed(stations).unwrap().feed, Feed::Status(expected.clone()));
+    }
+    assert_refused(
+        feed(r#"{"station_id": "72", "num_bikes_available": -1}"#),
+        &["row 1", "num_bikes_available", "-1"],
+    );
+    assert_refused(read_gbfs(&upload(r#"{"data": {"bikes": []}}"#)), &["station_status"]);
+}
+
+#[test]
+fn discovery_finds_the_feeds_with_or_without_languages() {
+    let feeds =
+        r#"{"feeds": [{"name": "station_status", "url": "s"}, {"name": "station_information", "url": "i"}]}"#;
+    for data in [feeds, &format!(r#"{{"fr": {feeds}}}"#)] {
+        let found = read_discovery(format!(r#"{{"ttl": 30, "data": {data}}}"#).as_bytes()).unwrap();
+        assert_eq!(found, Discovery { information_url: "i".into(), status_url: "s".into(), ttl_seconds: 30 });
+    }
+    assert_refused(read_discovery(br#"{"data": {"feeds": []}}"#), &["station_information"]);
+}
+
+#[test]
+fn weather_is_read_with_its_offset_and_units() {
+    let above = "latitude,longitude,elevation,utc_offset_seconds,timezone\n40.7,-74.0,5.0,-14400,America/New_York\n\n";
+    let hourly = "time,apparent_temperature (°F),temperature_2m (°F),precipitation (inch)\n2025-01-14T09:00,3,50,0.5\n";
+    let files = [
+        "hour,temperature_c,precipitation_mm\n2025-01-14 08:00,10,12.7\n2025-01-14 09:00,,".to_owned(),
+        r#"[{"hour": "2025-01-14T13:00:00Z", "temperature_c": 10, "precipitation_mm": 12.7}]"#.to_owned(),
+        format!("{above}{hourly}"),
+        format!("{above}time,temperature_2m (°F)\n2025-01-14T07:15,41\n\n{hourly}\ntime,temperature_2m_max (°F)\n2025-01-14,55"),
+        r#"{"latitude": 40.7, "utc_offset_seconds": -14400,
+            "hourly_units": {"time": "iso8601", "temperature_2m": "°F", "precipitation": "inch"},
+            "hourly": {"time": ["2025-01-14T09:00", "2025-01-14T10:00"], "temperature_2m": [50, null], "precipitation": [0.5, null]}}"#
+            .to_owned(),
+        r#"{"utc_offset_seconds": 3600, "hourly": {"time": [1736859600], "temperature_2m": [10], "precipitation": [12.7]}}"#.to_owned(),
+    ];
+    let expected = [WeatherHour {
+        hour: hour("2025-01-14T08"),
+        temperature_c: Some(10.0),
+        precipitation_mm: Some(12.7),
+    }];
+    for file in files {
+        assert_eq!(read_weather(&upload(&file), &new_york()).unwrap().0, expected, "{file}");
+    }
+    let read = |rows: &str| read_weather(&upload(format!("hour,temperature_c\n{rows}")), &new_york());
+    assert_refused(read("2025-07-14 08:00,85"), &["line 2", "85", "temperature_f"]);
+    assert_refused(read("2025-07-14 08:00,20\n2025-07-14 08:30,21"), &["line 3", "one row for each hour"]);
+}
+
+#[test]
+fn a_calendar_has_one_entry_for_each_date() {
+    let read = |rows: &str| read_calendar(&upload(format!("date,kind,name\n{rows}")));
+    let days = read("2025-07-04,event,Fireworks\n7/4/2025,Holiday,Fourth\n10/13/2025,ordinary,").unwrap().0;
+    let days: Vec<_> = days.iter().map(|day| (day.date, day.kind, day.name.as_str())).collect();
+    assert_eq!(
+        days,
+        [(date(2025, 7, 4), DayKind::Holiday, "Fourth"), (date(2025, 10, 13), DayKind::Ordinary, "")]
+    );
+    assert_refused(read("2025-07-04,party,"), &["line 2", "party", "holiday, event or ordinary"]);
+    assert_refused(read("04/07/2025,holiday,"), &["line 2", "day or the month first"]);
+    assert_refused(read("2025-07-04,holiday,\n2025-07-04,ordinary,"), &["line 3", "both"]);
+}

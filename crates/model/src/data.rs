@@ -1,0 +1,83 @@
+//! What the model is given, and what it forecasts.
+
+use dockcast_domain::{stations::Station, time::Hour};
+use ndarray::{Array2, s};
+
+/// What is known about an hour beforehand.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Covariates {
+    pub hour: Hour,
+    /// The local date, as days since 1970.
+    pub day: i32,
+    /// On the local clock, 0 to 23.
+    pub hour_of_day: u8,
+    /// 0 is Monday.
+    pub weekday: u8,
+    pub holiday: bool,
+    /// The system's calendar has an event on this day.
+    pub event: bool,
+    /// NaN where unknown, as is precipitation.
+    pub temperature_c: f32,
+    pub precipitation_mm: f32,
+    /// The following hour's, so that a forecast does not depend on how many hours are asked for.
+    pub next_precipitation_mm: f32,
+}
+
+impl Covariates {
+    /// From 0, the first hour of Monday, to 167.
+    pub fn hour_of_week(&self) -> usize {
+        usize::from(self.weekday) * 24 + usize::from(self.hour_of_day)
+    }
+}
+
+/// Counts over consecutive hours. NaN is unknown or closed; an hour without data is a row of NaN.
+#[derive(Clone, Debug)]
+pub struct Panel {
+    pub covariates: Vec<Covariates>,
+    /// `[hour, station]`
+    pub departures: Array2<f32>,
+    /// `[hour, station]`; absent for a system with departures only.
+    pub arrivals: Option<Array2<f32>>,
+}
+
+impl Panel {
+    /// A copy of some rows.
+    pub fn rows(&self, rows: std::ops::Range<usize>) -> Panel {
+        let cut = |counts: &Array2<f32>| counts.slice(s![rows.clone(), ..]).to_owned();
+        Panel {
+            covariates: self.covariates[rows.clone()].to_vec(),
+            departures: cut(&self.departures),
+            arrivals: self.arrivals.as_ref().map(cut),
+        }
+    }
+}
+
+/// What an adaptation is fitted on. Both panels have a column for each site.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    pub stations: Vec<Station>,
+    /// The earlier year; absent where there is none.
+    pub source: Option<Panel>,
+    pub target: Panel,
+}
+
+/// Departures or arrivals over the coming hours, each station-hour a negative binomial.
+#[derive(Clone, Debug)]
+pub struct FlowForecast {
+    /// `[station, hour]`, in trips; zero for stations that are not active.
+    pub mean: Array2<f32>,
+    /// `[station, hour]`: the variance is `mean + mean² / dispersion`.
+    pub dispersion: Array2<f32>,
+    /// `[station, hour]`: the anchor's expected trips, before the residual.
+    pub anchor: Array2<f32>,
+    /// `[hour]`: the part of `1 / dispersion` that all stations share, which does not average out in a sum.
+    pub shared_variance: Vec<f32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Forecast {
+    pub departures: FlowForecast,
+    pub arrivals: Option<FlowForecast>,
+    /// `[station]`: it has no history, and is forecast from its neighbours.
+    pub from_neighbours: Vec<bool>,
+}

@@ -1,0 +1,7 @@
+//! How good a model is: backtests, baselines, scores and reports.
+
+pub(crate) mod backtest;
+pub(crate) mod baseline;
+pub(crate) mod experiment;
+pub mod report;
+pub(crate) mod scores;

@@ -1,0 +1,123 @@
+//! One adaptation, from counts to a model.
+
+use std::sync::Arc;
+
+use dockcast_domain::time::{DAY, WEEK};
+use ndarray::Array2;
+
+use super::{
+    AnchorPart, FlowPredictor, FullModel, PredictorPart, TransportPart, rows,
+    stations::is_known,
+    system::{History, System},
+    transfer::transfer,
+    tuning::{Period, tune},
+    weather::Weather,
+};
+use crate::{
+    Dataset, Method, ModelError, Panel, Progress, Report, Settings, numerics::random::stream, portion,
+};
+
+pub fn fit(
+    dataset: &Dataset,
+    settings: &Settings,
+    progress: Progress,
+) -> Result<(FullModel, Report), ModelError> {
+    let (sites, target) = (&dataset.stations, &dataset.target);
+    check_shapes(dataset)?;
+    let source = dataset.source.as_ref().filter(|source| first_known_hour(source).is_some());
+    let Some(target_start) = first_known_hour(target) else {
+        return Err(ModelError::TooLittleData("the target window has no counts".into()));
+    };
+    let panels: Vec<&Panel> = source.into_iter().chain([target]).collect();
+    let mut warm_ups = vec![target_start; panels.len()];
+    warm_ups[0] = warm_up(panels[0]);
+
+    let flow_count = 1 + usize::from(target.arrivals.is_some());
+    let mut flows = Vec::new();
+    // `[period][flow]`
+    let mut screened = vec![Vec::new(); panels.len()];
+    for flow in 0..flow_count {
+        progress("anchor", 0.25 * flow as f32 / flow_count as f32)?;
+        let unknown = source.filter(|source| flow == 1 && source.arrivals.is_none());
+        let unknown =
+            unknown.map(|source| Array2::from_elem(source.departures.dim(), f32::NAN)).unwrap_or_default();
+        let periods: Vec<Period> = (panels.iter().enumerate())
+            .map(|(index, panel)| Period {
+                covariates: &panel.covariates,
+                counts: [Some(&panel.departures), panel.arrivals.as_ref()][flow].unwrap_or(&unknown).view(),
+                warm_up: warm_ups[index],
+                weight: period_weight(settings, index + 1 == panels.len(), source.is_some()),
+            })
+            .collect();
+        let (tuned, counts) = tune(sites.len(), &periods);
+        flows.push(tuned);
+        screened.iter_mut().zip(counts).for_each(|(period, counts)| period.push(counts));
+    }
+
+    progress("anchor", 0.25)?;
+    let mut system = System::new(History { flows, weather: Weather::default() }, sites);
+    let mut random = stream(settings.seed, "rows");
+    let source_rows = match source {
+        Some(source) => {
+            rows::replay(&mut system, source, &screened[0], warm_ups[0], settings.source_rows, &mut random)
+        }
+        None => vec![Vec::new(); flow_count],
+    };
+    system.history.flows.iter_mut().for_each(|flow| flow.resume_at(&target.covariates[0]));
+    let prior = system.history.clone();
+    progress("anchor", 0.4)?;
+    let (last, wanted) = (panels.len() - 1, settings.labelled_rows + settings.unlabelled_rows);
+    let target_rows = rows::replay(&mut system, target, &screened[last], warm_ups[last], wanted, &mut random);
+
+    let (mut mappings, mut predictors, mut reports) = (Vec::new(), Vec::new(), Vec::new());
+    for (flow, (source, target)) in source_rows.iter().zip(&target_rows).enumerate() {
+        let [from, to] = [flow, flow + 1].map(|done| 0.45 + 0.55 * done as f32 / flow_count as f32);
+        let done = transfer(dataset, source, target, settings, &portion(progress, from, to))?;
+        mappings.push(done.mapping);
+        predictors.push(FlowPredictor { shares: done.predictor, spread: done.spread });
+        reports.push(done.report);
+    }
+    progress("predictor", 1.0)?;
+    let model = FullModel {
+        anchor: AnchorPart { ids: sites.iter().map(|site| site.ids.clone()).collect(), prior },
+        transport: TransportPart { mappings },
+        predictor: Arc::new(PredictorPart {
+            anchor_only: settings.method == Method::AnchorOnly,
+            flows: predictors,
+        }),
+    };
+    model.validate().map_err(|_| ModelError::Numerical("the fitted state is not finite".into()))?;
+    Ok((model, reports.swap_remove(0)))
+}
+
+fn check_shapes(dataset: &Dataset) -> Result<(), ModelError> {
+    let fits = |panel: &Panel| {
+        let mut flows = panel.arrivals.iter().chain([&panel.departures]);
+        flows.all(|counts| counts.dim() == (panel.covariates.len(), dataset.stations.len()))
+    };
+    let sound = dataset.source.iter().chain([&dataset.target]).all(fits);
+    sound
+        .then_some(())
+        .ok_or_else(|| ModelError::Invalid("counts must have a row an hour and a column a site".into()))
+}
+
+fn first_known_hour(panel: &Panel) -> Option<usize> {
+    panel.departures.rows().into_iter().position(|counts| counts.iter().any(|&count| is_known(count)))
+}
+
+/// The hours in which a history's first forecasts rest on too little to learn from.
+fn warm_up(panel: &Panel) -> usize {
+    let start = first_known_hour(panel).unwrap_or(0);
+    let known = panel.covariates.len() - start;
+    start + (known / 5).clamp(DAY as usize, WEEK as usize).min(known / 2)
+}
+
+/// How much a period's hours count in fitting decay rates.
+fn period_weight(settings: &Settings, is_target: bool, has_source: bool) -> f64 {
+    match settings.method {
+        Method::SourceOnly if is_target && has_source => 0.0,
+        Method::TargetOnly if !is_target => 0.0,
+        _ if is_target => 1.0,
+        _ => 1.0 / f64::from(settings.target_weight).max(1.0),
+    }
+}

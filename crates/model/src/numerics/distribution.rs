@@ -1,0 +1,230 @@
+//! The negative binomial: a count's distribution around its forecast mean.
+
+use crate::FlowForecast;
+
+/// Up to this mean, probabilities are summed exactly. Above it, a gamma curve stands in for them.
+const LARGEST_EXACT_MEAN: f64 = 300.0;
+const LEAST_DISPERSION: f32 = 0.02;
+/// As good as Poisson.
+const MOST_DISPERSION: f32 = 1e6;
+/// The tail beyond this probability is never walked.
+const TAIL: f64 = 1e-7;
+
+/// The variance is `mean + mean² / dispersion`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NegativeBinomial {
+    pub mean: f32,
+    pub dispersion: f32,
+}
+
+impl NegativeBinomial {
+    /// For each level, the smallest count whose cumulative probability reaches it.
+    pub fn quantiles(self, ascending_levels: &[f32], out: &mut [u32]) {
+        let levels = ascending_levels.iter().map(|&level| f64::from(level).clamp(TAIL, 1.0 - TAIL));
+        match self.form() {
+            Form::Exact(mut walk) => {
+                for (level, quantile) in levels.zip(out) {
+                    while walk.cumulative < level {
+                        walk.step();
+                    }
+                    *quantile = walk.count as u32;
+                }
+            }
+            Form::Smooth(curve) => {
+                for (level, quantile) in levels.zip(out) {
+                    *quantile = curve.quantile(level).round() as u32;
+                }
+            }
+        }
+    }
+
+    /// The probabilities of less than `count`, and of at most `count`.
+    pub fn probabilities_around(self, count: f32) -> [f64; 2] {
+        let count = f64::from(count);
+        match self.form() {
+            Form::Exact(mut walk) => {
+                while walk.count < count && walk.cumulative < 1.0 - TAIL {
+                    walk.step();
+                }
+                [walk.cumulative - if walk.count < count { 0.0 } else { walk.probability }, walk.cumulative]
+            }
+            Form::Smooth(curve) => [count - 0.5, count + 0.5].map(|edge| curve.cumulative(edge)),
+        }
+    }
+
+    fn form(self) -> Form {
+        let mean = if self.mean > 0.0 { f64::from(self.mean.min(1e9)) } else { 0.0 };
+        let dispersion = if self.dispersion < MOST_DISPERSION { self.dispersion } else { MOST_DISPERSION };
+        let dispersion = f64::from(dispersion.max(LEAST_DISPERSION));
+        let excess = mean / dispersion;
+        if mean <= LARGEST_EXACT_MEAN {
+            let probability = (-dispersion * excess.ln_1p()).exp();
+            let ratio = excess / (1.0 + excess);
+            return Form::Exact(Walk { dispersion, ratio, count: 0.0, probability, cumulative: probability });
+        }
+        let deviation = (mean * (1.0 + excess)).sqrt();
+        let skewness = (1.0 + 2.0 * excess) / deviation;
+        let reach = 2.0 * deviation / skewness;
+        Form::Smooth(ShiftedGamma { start: mean - reach, reach, spread: skewness / 6.0 })
+    }
+}
+
+enum Form {
+    Exact(Walk),
+    Smooth(ShiftedGamma),
+}
+
+/// Goes up the counts from zero.
+struct Walk {
+    dispersion: f64,
+    ratio: f64,
+    count: f64,
+    probability: f64,
+    cumulative: f64,
+}
+
+impl Walk {
+    fn step(&mut self) {
+        self.probability *= self.ratio * (self.count + self.dispersion) / (self.count + 1.0);
+        self.cumulative += self.probability;
+        self.count += 1.0;
+    }
+}
+
+/// The gamma with the same first three moments. Its cube root is nearly normal (Wilson and Hilferty).
+struct ShiftedGamma {
+    start: f64,
+    /// From the start to the mean.
+    reach: f64,
+    /// The standard deviation of the cube root.
+    spread: f64,
+}
+
+/// Tukey's lambda distribution with these constants follows the normal's quantiles within 0.01 from 1% to 99%.
+const TUKEY: (f64, f64) = (0.14, 4.91);
+
+impl ShiftedGamma {
+    fn quantile(&self, level: f64) -> f64 {
+        let normal = TUKEY.1 * (level.powf(TUKEY.0) - (1.0 - level).powf(TUKEY.0));
+        self.start + self.reach * (1.0 - self.spread.powi(2) + normal * self.spread).max(0.0).powi(3)
+    }
+
+    fn cumulative(&self, value: f64) -> f64 {
+        let halve = |(low, high): (f64, f64), _| {
+            let middle = low.midpoint(high);
+            if self.quantile(middle) <= value { (middle, high) } else { (low, middle) }
+        };
+        (0..16).fold((0.0, 1.0), halve).0
+    }
+}
+
+/// The dispersion that explains `(actual, forecast mean)` pairs: a moment estimate, each pair weighted
+/// by the inverse of its squared variance, so that a few busy hours do not decide it.
+pub fn fit_dispersion(pairs: impl Iterator<Item = (f32, f32)> + Clone) -> f32 {
+    let refine = |inverse: f64, _| {
+        let (mut excess, mut scale) = (0.0, 0.0);
+        for (actual, mean) in pairs.clone().map(|(actual, mean)| (f64::from(actual), f64::from(mean))) {
+            let weight = (1.0 + inverse * mean).powi(-2);
+            excess += weight * ((actual - mean).powi(2) - actual);
+            scale += weight * mean * mean;
+        }
+        // One pair's worth of belief in a dispersion of 2 decides where there is no evidence.
+        ((excess + 0.5) / (scale + 1.0)).clamp(1e-3, 10.0)
+    };
+    (0..4).fold(0.5, refine).recip() as f32
+}
+
+impl FlowForecast {
+    /// A forecast of no trips, to be filled in.
+    pub fn zeros(stations: usize, hours: usize) -> Self {
+        let filled = |value| ndarray::Array2::from_elem((stations, hours), value);
+        Self {
+            mean: filled(0.0),
+            dispersion: filled(1.0),
+            anchor: filled(0.0),
+            shared_variance: vec![0.0; hours],
+        }
+    }
+
+    pub fn at(&self, station: usize, hour: usize) -> NegativeBinomial {
+        NegativeBinomial { mean: self.mean[[station, hour]], dispersion: self.dispersion[[station, hour]] }
+    }
+
+    /// The sum over some stations. Their own noise averages out; what they share does not.
+    pub fn total(&self, stations: &[usize], hour: usize) -> NegativeBinomial {
+        let (mut mean, mut own_variance, mut shared_deviation) = (0.0, 0.0, 0.0);
+        for part in stations.iter().map(|&station| self.at(station, hour)) {
+            let relative_variance = f64::from(part.dispersion.max(LEAST_DISPERSION)).recip();
+            let shared = f64::from(self.shared_variance[hour]).min(relative_variance);
+            mean += f64::from(part.mean);
+            own_variance += f64::from(part.mean).powi(2) * (relative_variance - shared);
+            shared_deviation += f64::from(part.mean) * shared.sqrt();
+        }
+        let dispersion = mean * mean / (own_variance + shared_deviation.powi(2));
+        NegativeBinomial { mean: mean as f32, dispersion: (dispersion as f32).min(MOST_DISPERSION) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+    use rand_distr::{Gamma, Poisson};
+
+    use super::*;
+    use crate::numerics::random::stream;
+
+    fn quantiles(mean: f32, dispersion: f32) -> [u32; 3] {
+        let mut out = [0; 3];
+        NegativeBinomial { mean, dispersion }.quantiles(&[0.1, 0.5, 0.9], &mut out);
+        out
+    }
+
+    #[test]
+    fn quantiles_match_scipy() {
+        assert_eq!(quantiles(4.0, 2.0), [0, 3, 9]);
+        assert_eq!(quantiles(0.0, 2.0), [0, 0, 0]);
+        for (mean, dispersion, exact) in [
+            (250.0, 5.0, [120, 233, 401]),
+            (400.0, 10000.0, [374, 400, 426]),
+            (5000.0, 8.0, [2908, 4793, 7359]),
+            (1000000.0, 30.0, [774311, 988911, 1239954]),
+        ] {
+            for (ours, exact) in quantiles(mean, dispersion).into_iter().zip::<[u32; 3]>(exact) {
+                assert!(ours.abs_diff(exact) <= exact / 100, "{ours} for {exact}");
+            }
+        }
+    }
+
+    #[test]
+    fn any_parameters_give_ordered_quantiles_and_probabilities() {
+        let odd = [f32::NAN, -1.0, 0.0, 1e-30, 299.0, 301.0, 1e6, f32::INFINITY];
+        for (mean, dispersion) in odd.into_iter().flat_map(|mean| odd.map(|dispersion| (mean, dispersion))) {
+            assert!(quantiles(mean, dispersion).is_sorted());
+            let [below, up_to] = NegativeBinomial { mean, dispersion }.probabilities_around(1e9);
+            assert!(below <= up_to && up_to < 1.001);
+        }
+    }
+
+    #[test]
+    fn the_dispersion_of_simulated_counts_is_recovered() {
+        let mut random = stream(0, "counts");
+        let draw = |index| {
+            let mean = 0.2 + (index % 10) as f32;
+            let rate = random.sample(Gamma::new(3.0, mean / 3.0).unwrap());
+            (random.sample(Poisson::new(rate).unwrap()), mean)
+        };
+        let pairs: Vec<(f32, f32)> = (0..20_000).map(draw).collect();
+        assert!((fit_dispersion(pairs.into_iter()) - 3.0).abs() < 0.2);
+    }
+
+    #[test]
+    fn only_shared_variance_survives_in_a_total() {
+        let mut flow = FlowForecast::zeros(100, 2);
+        flow.mean.fill(2.0);
+        flow.shared_variance[1] = 0.25;
+        let all: Vec<usize> = (0..100).collect();
+        assert_eq!(flow.total(&all, 0), NegativeBinomial { mean: 200.0, dispersion: 100.0 });
+        assert!((flow.total(&all, 1).dispersion - 1.0 / (0.25 + 0.0075)).abs() < 1e-3);
+        assert_eq!(flow.total(&[7], 1), flow.at(7, 1));
+    }
+}

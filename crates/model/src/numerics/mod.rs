@@ -1,0 +1,5 @@
+//! General numerical methods, which know nothing of bikes.
+
+pub mod distribution;
+pub mod random;
+pub mod trees;
