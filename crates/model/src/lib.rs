@@ -1,6 +1,7 @@
 //! Gen-ROTDA: the four stages, their distributions and their scores, as synchronous functions on arrays.
 
 pub mod align;
+mod anchor;
 mod artifact;
 mod data;
 mod error;
@@ -10,10 +11,12 @@ mod full;
 mod generator;
 pub mod numerics;
 mod paper;
+mod predictor;
 mod settings;
 pub mod stock;
 #[cfg(test)]
 mod tests;
+mod transfer;
 pub mod transport;
 
 pub use artifact::Artifact;

@@ -5,16 +5,21 @@ use std::sync::Arc;
 use dockcast_domain::time::{DAY, WEEK};
 use ndarray::Array2;
 
-use super::{
-    AnchorPart, FlowPredictor, FullModel, PredictorPart, TransportPart, rows,
-    stations::is_known,
-    system::{History, System},
-    transfer::transfer,
-    tuning::{Period, tune},
-    weather::Weather,
-};
+use super::{AnchorPart, FlowPredictor, FullModel, PredictorPart, TransportPart};
 use crate::{
-    Dataset, Method, ModelError, Panel, Progress, Report, Settings, numerics::random::stream, portion,
+    Dataset, Method, ModelError, Panel, Progress, Report, Settings,
+    anchor::{
+        fit::{Period, tune},
+        shares::state::is_known,
+        total::weather::Weather,
+    },
+    full::{
+        replay,
+        state::{History, System},
+    },
+    numerics::random::stream,
+    portion,
+    transfer::transfer,
 };
 
 pub fn fit(
@@ -59,7 +64,7 @@ pub fn fit(
     let mut random = stream(settings.seed, "rows");
     let source_rows = match source {
         Some(source) => {
-            rows::replay(&mut system, source, &screened[0], warm_ups[0], settings.source_rows, &mut random)
+            replay::replay(&mut system, source, &screened[0], warm_ups[0], settings.source_rows, &mut random)
         }
         None => vec![Vec::new(); flow_count],
     };
@@ -67,7 +72,8 @@ pub fn fit(
     let prior = system.history.clone();
     progress("anchor", 0.4)?;
     let (last, wanted) = (panels.len() - 1, settings.labelled_rows + settings.unlabelled_rows);
-    let target_rows = rows::replay(&mut system, target, &screened[last], warm_ups[last], wanted, &mut random);
+    let target_rows =
+        replay::replay(&mut system, target, &screened[last], warm_ups[last], wanted, &mut random);
 
     let (mut mappings, mut predictors, mut reports) = (Vec::new(), Vec::new(), Vec::new());
     for (flow, (source, target)) in source_rows.iter().zip(&target_rows).enumerate() {

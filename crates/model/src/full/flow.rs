@@ -4,15 +4,18 @@ use dockcast_domain::time::Hour;
 use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    anchor::Smoothing,
-    neighbours::Neighbours,
-    residuals::Residuals,
-    stations::{Reading, Stations},
-    total::{Dynamics, Total},
-    weather::Conditions,
+use crate::{
+    Covariates,
+    anchor::{
+        shares::{
+            neighbours::Neighbours,
+            profile::Smoothing,
+            state::{Reading, Stations},
+        },
+        total::{Dynamics, Total, weather::Conditions},
+    },
+    predictor::residuals::Residuals,
 };
-use crate::Covariates;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Flow {

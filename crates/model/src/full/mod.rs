@@ -1,43 +1,29 @@
 //! Preset `full`: Gen-ROTDA for counts, for all the data and for every horizon. `docs/method.md` explains it.
 
-mod anchor;
-mod calendar;
-mod features;
 mod fit;
-mod flow;
-mod neighbours;
-mod predictor;
-mod regression;
-mod residuals;
-mod rows;
-mod screen;
-mod search;
-mod spread;
-mod stations;
-mod system;
-mod tally;
+pub mod flow;
+mod forecast;
+pub mod replay;
+mod state;
 #[cfg(test)]
 mod tests;
-mod total;
-mod tracker;
-mod transfer;
-mod tuning;
-mod weather;
 
 use std::{collections::HashMap, sync::Arc};
 
 use dockcast_domain::stations::Station;
 use serde::{Deserialize, Serialize};
 
-pub use self::{fit::fit, tracker::FullState};
-use self::{
-    flow::Flow,
-    predictor::Predictor,
-    spread::Spread,
-    system::{History, System},
-    weather::Weather,
-};
+pub use self::fit::fit;
 use super::{ModelError, align::Mapping};
+pub use crate::full::forecast::FullState;
+use crate::{
+    anchor::total::weather::Weather,
+    full::{
+        flow::Flow,
+        state::{History, System},
+    },
+    predictor::{correction::Predictor, dispersion::Spread},
+};
 
 /// Its three parts are stored separately. Each has an entry for departures, and one for arrivals if any.
 #[derive(Clone, Debug)]

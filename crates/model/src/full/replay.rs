@@ -3,17 +3,17 @@
 use ndarray::Array2;
 use rand::RngExt;
 
-use super::{
-    features::Features,
-    spread::{
-        Signs, {self},
-    },
-    system::System,
-};
 use crate::{
     Panel,
     evaluation::report::Cell,
+    full::state::System,
     numerics::random::{Random, sample},
+    predictor::{
+        dispersion::{
+            Signs, {self},
+        },
+        features::Features,
+    },
 };
 
 /// One station-hour, as forecast from an earlier origin.
@@ -74,8 +74,8 @@ pub fn replay(
                             count,
                             allotted: (trips / exposure) as f32 * view.weights.in_slot[station],
                             expected: view.expected(station),
-                            signs: spread::signs(&view, station),
-                            shared_variance: spread::shared_variance(&view),
+                            signs: dispersion::signs(&view, station),
+                            shared_variance: dispersion::shared_variance(&view),
                         });
                     }
                 }

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use ndarray::{ArrayView1, aview2};
 
-use super::{
-    FlowPredictor, PredictorPart,
-    features::{Features, View},
-    spread,
-    system::System,
+use super::{FlowPredictor, PredictorPart};
+use crate::{
+    Covariates, FlowForecast, Forecast,
+    full::state::System,
+    predictor::{
+        dispersion,
+        features::{Features, View},
+    },
 };
-use crate::{Covariates, FlowForecast, Forecast};
 
 /// Bounds on what is served, whatever a stored model holds.
 const MOST_TRIPS: f32 = 1e6;
@@ -61,7 +63,7 @@ impl FullState {
             if self.predictor.anchor_only {
                 view.rate.mean = view.rate.anchor;
             }
-            forecast.shared_variance[hour] = spread::shared_variance(&view).max(0.0);
+            forecast.shared_variance[hour] = dispersion::shared_variance(&view).max(0.0);
             let mut set = |site: usize, weight: f32, factor: f32, signs| {
                 let mean = trips(view.rate.mean as f32 * weight * factor);
                 forecast.mean[[site, hour]] = mean;
@@ -72,7 +74,7 @@ impl FullState {
             let features: Vec<Features> = known.iter().map(|&station| view.features(station)).collect();
             let factors = normalised(shares.factors(aview2(&features)), &known, &view);
             for (&station, factor) in known.iter().zip(factors).filter(|&(&station, _)| active[station]) {
-                set(station, view.weights.in_slot[station], factor, Some(spread::signs(&view, station)));
+                set(station, view.weights.in_slot[station], factor, Some(dispersion::signs(&view, station)));
             }
             let anywhere = view.weights.typical();
             for &site in unseen.iter().filter(|&&site| active[site]) {

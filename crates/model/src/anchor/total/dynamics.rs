@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::full::{
+use crate::anchor::{
     calendar::{PARTS, SLOTS},
-    weather::EFFECTS,
+    total::weather::EFFECTS,
 };
 
 // States that move by the hour or the day. They come first.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{features::View, regression, rows::Row};
+use crate::{full::replay::Row, numerics::glm, predictor::features::View};
 
 const SIGNS: usize = 6;
 /// What tells of a station's own noise, besides its mean, whose place is the last.
@@ -47,7 +47,7 @@ impl Spread {
     pub fn fit(rows: &[&Row], means: &[f32]) -> Self {
         let signs: Vec<Signs> =
             rows.iter().zip(means).map(|(row, &mean)| with_mean(row.signs, mean)).collect();
-        let coefficients = regression::fit(&signs, DEFAULTS, STIFFNESS, |index, linear| {
+        let coefficients = glm::fit(&signs, DEFAULTS, STIFFNESS, |index, linear| {
             let (row, own) = (rows[index], own_variance(linear));
             let (slope, curvature) = variance_score(row.count, means[index], own + row.shared_variance);
             (slope * own, curvature * own * own)
@@ -57,7 +57,7 @@ impl Spread {
 
     /// The inverse of the dispersion. A station without history has no `signs`.
     pub fn relative_variance(&self, view: &View, signs: Option<Signs>, mean: f32) -> f32 {
-        let usual = |signs| own_variance(regression::dot(&self.coefficients, &with_mean(signs, mean)));
+        let usual = |signs| own_variance(glm::dot(&self.coefficients, &with_mean(signs, mean)));
         let own = signs.map_or_else(|| UNSEEN_VARIANCE + usual([1.0, 0.0, 0.0, 0.0, 0.0, 0.0]), usual);
         shared_variance(view) + own + DRIFT.0 * view.lead / (view.lead + DRIFT.1)
     }

@@ -3,6 +3,7 @@
 mod dynamics;
 mod fallback;
 mod fit;
+pub mod weather;
 
 use dockcast_domain::time::Hour;
 use ndarray::{Array1, Array2};
@@ -13,14 +14,16 @@ pub use self::{
     fit::{TotalHour, fit_dynamics},
 };
 use self::{dynamics::*, fallback::Fallback};
-use super::{
-    calendar::{
-        SLOTS, {self},
+use crate::{
+    Covariates,
+    anchor::{
+        calendar::{
+            SLOTS, {self},
+        },
+        total::weather::Conditions,
     },
-    regression::half_deviance,
-    weather::Conditions,
+    numerics::glm::half_deviance,
 };
-use crate::Covariates;
 
 /// The range of the log rate, which keeps a system without trips finite.
 const LOG_RATES: (f64, f64) = (-12.0, 14.0);

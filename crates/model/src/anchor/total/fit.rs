@@ -5,10 +5,8 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use super::{Dynamics, Rate, Total};
 use crate::{
     Covariates,
-    full::{
-        search::{Knob, refine},
-        weather::Conditions,
-    },
+    anchor::total::weather::Conditions,
+    numerics::search::{Knob, refine},
 };
 
 /// One observed hour of a system.

@@ -5,8 +5,7 @@ use std::f64::consts::TAU;
 use dockcast_domain::time::Hour;
 use serde::{Deserialize, Serialize};
 
-use super::calendar;
-use crate::Covariates;
+use crate::{Covariates, anchor::calendar};
 
 pub const EFFECTS: usize = 9;
 

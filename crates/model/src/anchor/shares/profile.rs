@@ -3,13 +3,17 @@
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    calendar::{SLOTS, counterpart, shifted},
-    neighbours::Neighbours,
-    search::Knob,
-    tally::{
-        Table, Tally, cells, cells_mut, kept, {self},
+use crate::{
+    anchor::{
+        calendar::{SLOTS, counterpart, shifted},
+        shares::{
+            counts::{
+                Table, Tally, cells, cells_mut, kept, {self},
+            },
+            neighbours::Neighbours,
+        },
     },
+    numerics::search::Knob,
 };
 
 /// How long the anchor remembers, and how far it shrinks. Priors are in trips.
@@ -148,15 +152,15 @@ impl Anchor {
     pub fn rearranged(&self, columns: &[Option<usize>]) -> Self {
         Self {
             smoothing: self.smoothing,
-            levels: tally::rearranged(&self.levels, columns),
-            first_guesses: tally::rearranged(&self.first_guesses, columns),
-            profiles: tally::rearranged(&self.profiles, columns),
+            levels: counts::rearranged(&self.levels, columns),
+            first_guesses: counts::rearranged(&self.first_guesses, columns),
+            profiles: counts::rearranged(&self.profiles, columns),
         }
     }
 
     pub fn is_well_formed(&self, stations: usize) -> bool {
-        tally::is_well_formed(&self.levels, (2, stations))
-            && tally::is_well_formed(&self.profiles, (SLOTS, stations))
+        counts::is_well_formed(&self.levels, (2, stations))
+            && counts::is_well_formed(&self.profiles, (SLOTS, stations))
             && self.first_guesses.dim() == (1, stations)
     }
 

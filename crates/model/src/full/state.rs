@@ -6,14 +6,18 @@ use dockcast_domain::stations::Station;
 use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    features::View,
-    flow::Flow,
-    neighbours::Neighbours,
-    stations::{Reading, is_known},
-    weather::{Conditions, Weather},
+use crate::{
+    Covariates,
+    anchor::{
+        shares::{
+            neighbours::Neighbours,
+            state::{Reading, is_known},
+        },
+        total::weather::{Conditions, Weather},
+    },
+    full::flow::Flow,
+    predictor::features::View,
 };
-use crate::Covariates;
 
 /// What is stored of a system. Departures are flow 0; arrivals, if any, flow 1.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,13 +4,17 @@ use dockcast_domain::time::{DAY, Hour};
 use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    anchor::{Anchor, Smoothing, Weights},
-    calendar,
-    neighbours::Neighbours,
-    screen::Screen,
+use crate::{
+    Covariates,
+    anchor::{
+        calendar,
+        shares::{
+            neighbours::Neighbours,
+            outliers::Screen,
+            profile::{Anchor, Smoothing, Weights},
+        },
+    },
 };
-use crate::Covariates;
 
 /// No station has more trips in an hour; the cap keeps sums of squares within range.
 const MOST_TRIPS: f32 = 1e6;

@@ -3,9 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::full::{
+use crate::anchor::{
     calendar::SLOTS,
-    tally::{
+    shares::counts::{
         Table, kept, {self},
     },
 };
@@ -29,7 +29,7 @@ impl Fallback {
     }
 
     pub fn is_well_formed(&self) -> bool {
-        tally::is_well_formed(&self.trips, (2, SLOTS))
+        counts::is_well_formed(&self.trips, (2, SLOTS))
     }
 
     pub fn observe(&mut self, slot: usize, trips: f64, filtered_rate: f64, exposure: f64) {

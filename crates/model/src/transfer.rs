@@ -2,18 +2,18 @@
 
 use ndarray::{Array1, Array2, aview2};
 
-use super::{
-    features::{Features, NAMES, RESIDUALS},
-    predictor::{Examples, Predictor},
-    rows::Row,
-    spread::Spread,
-    tally::Tally,
-};
 use crate::{
     Dataset, Method, ModelError, Progress, Report, Settings,
     align::{Alignment, Domains, Mapping, align},
+    anchor::shares::counts::Tally,
     evaluation::report::{Cell, RowCounts, Shift, StageLoss, TransportReport},
+    full::replay::Row,
     portion,
+    predictor::{
+        correction::{Examples, Predictor},
+        dispersion::Spread,
+        features::{Features, NAMES, RESIDUALS},
+    },
 };
 
 const BATCH_ROWS: usize = 128;

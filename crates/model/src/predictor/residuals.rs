@@ -2,16 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    calendar::{
-        PARTS, {self},
-    },
-    stations::Reading,
-    tally::{
-        Table, Tally, cells, cells_mut, kept, {self},
+use crate::{
+    Covariates,
+    anchor::{
+        calendar::{
+            PARTS, {self},
+        },
+        shares::{
+            counts::{
+                Table, Tally, cells, cells_mut, kept, {self},
+            },
+            state::Reading,
+        },
     },
 };
-use crate::Covariates;
 
 /// Which hours share a tally.
 #[derive(Clone, Copy, Debug)]
@@ -92,15 +96,15 @@ impl Residuals {
 
     pub fn rearranged(&self, columns: &[Option<usize>]) -> Self {
         Self {
-            memories: self.memories.each_ref().map(|table| tally::rearranged(table, columns)),
-            traits: tally::rearranged(&self.traits, columns),
+            memories: self.memories.each_ref().map(|table| counts::rearranged(table, columns)),
+            traits: counts::rearranged(&self.traits, columns),
         }
     }
 
     pub fn is_well_formed(&self, stations: usize) -> bool {
         let mut tables = self.memories.iter().zip(MEMORIES);
-        tables.all(|(table, memory)| tally::is_well_formed(table, (memory.cycle.cells(), stations)))
-            && tally::is_well_formed(&self.traits, (TRAITS, stations))
+        tables.all(|(table, memory)| counts::is_well_formed(table, (memory.cycle.cells(), stations)))
+            && counts::is_well_formed(&self.traits, (TRAITS, stations))
     }
 
     /// The tallies that bear on an hour: `[memory][station]`.

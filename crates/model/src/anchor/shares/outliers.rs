@@ -3,7 +3,10 @@
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::{anchor::Weights, calendar::SLOTS, tally};
+use crate::anchor::{
+    calendar::SLOTS,
+    shares::{counts, profile::Weights},
+};
 
 /// Smaller counts are always believed.
 const LEAST_SUSPECT: f32 = 6.0;
@@ -33,7 +36,7 @@ impl Screen {
     }
 
     pub fn rearranged(&self, columns: &[Option<usize>]) -> Self {
-        Self { fault_rate: self.fault_rate, held: tally::rearranged(&self.held, columns) }
+        Self { fault_rate: self.fault_rate, held: counts::rearranged(&self.held, columns) }
     }
 
     pub fn is_well_formed(&self, stations: usize) -> bool {

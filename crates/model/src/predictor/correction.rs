@@ -3,16 +3,16 @@
 use ndarray::{ArrayView2, aview2};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    features::{FEATURES, Features},
-    regression::{
-        dot, {self},
-    },
-    rows::Row,
-};
 use crate::{
     ModelError, Progress,
-    numerics::trees::{Boosting, CountRows, Ensemble},
+    full::replay::Row,
+    numerics::{
+        glm::{
+            dot, {self},
+        },
+        trees::{Boosting, CountRows, Ensemble},
+    },
+    predictor::features::{FEATURES, Features},
 };
 
 const STIFFNESS: f64 = 100.0;
@@ -59,9 +59,7 @@ impl Examples {
         let factors = predictor.factors(aview2(&self.features));
         let deviance = |row: usize| {
             let mean = self.offsets[row] * factors[row];
-            f64::from(self.weights[row])
-                * 2.0
-                * regression::half_deviance(self.counts[row].into(), mean.into())
+            f64::from(self.weights[row]) * 2.0 * glm::half_deviance(self.counts[row].into(), mean.into())
         };
         (0..factors.len()).map(deviance).sum::<f64>() / f64::from(self.weights.iter().sum::<f32>().max(1e-9))
     }
@@ -77,7 +75,7 @@ pub struct Predictor {
 impl Predictor {
     /// Without trees.
     pub fn linear(examples: &Examples) -> Self {
-        let coefficients = regression::fit(&examples.features, [0.0; FEATURES], STIFFNESS, |row, linear| {
+        let coefficients = glm::fit(&examples.features, [0.0; FEATURES], STIFFNESS, |row, linear| {
             let mean = examples.offsets[row] * factor(linear);
             (examples.weights[row] * (examples.counts[row] - mean), examples.weights[row] * mean)
         });

@@ -1,15 +1,15 @@
 //! The features of one flow's stations for one coming hour, as known at the forecast's origin.
 
-use super::{
-    anchor::Weights,
-    calendar,
-    flow::{Flow, swing},
-    neighbours::Neighbours,
-    residuals::{MEMORIES, MEMORY_COUNT},
-    tally::Tally,
-    total::Rate,
+use crate::{
+    Covariates,
+    anchor::{
+        calendar,
+        shares::{counts::Tally, neighbours::Neighbours, profile::Weights},
+        total::Rate,
+    },
+    full::flow::{Flow, swing},
+    predictor::residuals::{MEMORIES, MEMORY_COUNT},
 };
-use crate::Covariates;
 
 /// The first are the memories', in their order.
 pub const NAMES: [&str; 23] = [

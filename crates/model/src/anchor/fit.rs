@@ -2,17 +2,15 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::{
-    anchor::Smoothing,
-    flow::Flow,
-    neighbours::Neighbours,
-    regression::half_deviance,
-    search::refine,
-    stations::Stations,
-    total::{Dynamics, TotalHour, fit_dynamics},
-    weather::Weather,
+use crate::{
+    Covariates,
+    anchor::{
+        shares::{neighbours::Neighbours, profile::Smoothing, state::Stations},
+        total::{Dynamics, TotalHour, fit_dynamics, weather::Weather},
+    },
+    full::flow::Flow,
+    numerics::{glm::half_deviance, search::refine},
 };
-use crate::Covariates;
 
 /// The stations on which the anchor's smoothing is fitted.
 const SAMPLED_STATIONS: usize = 96;

@@ -1,0 +1,6 @@
+//! Stage 1, the anchor: the system's total, times each station's share of it.
+
+pub mod calendar;
+pub mod fit;
+pub mod shares;
+pub mod total;

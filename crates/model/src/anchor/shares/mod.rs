@@ -1,0 +1,7 @@
+//! The stations' shares of the system's total.
+
+pub mod counts;
+pub mod neighbours;
+pub mod outliers;
+pub mod profile;
+pub mod state;

@@ -1,0 +1,6 @@
+//! Stage 4, the predictor: corrects the anchor's shares, and gives each forecast its dispersion.
+
+pub mod correction;
+pub mod dispersion;
+pub mod features;
+pub mod residuals;
