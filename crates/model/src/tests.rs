@@ -254,7 +254,7 @@ fn an_evaluation_scores_each_test_hour_once_for_each_horizon() {
 }
 
 #[test]
-fn a_long_test_of_preset_paper_samples_the_far_horizons() {
+fn a_long_test_of_preset_paper_scores_every_hour_at_the_far_horizons() {
     let experiment = Experiment {
         methods: vec![Method::AnchorOnly],
         seeds: 1,
@@ -265,5 +265,5 @@ fn a_long_test_of_preset_paper_samples_the_far_horizons() {
     let active: Vec<bool> = (0..STATIONS).map(|station| station == 0).collect();
     let Evaluation { scores, .. } =
         evaluate(&town(), &panel(THIS_YEAR + WEEK, 400), 167, &active, &experiment, &unwatched).unwrap();
-    assert_eq!([0, 1].map(|horizon| scores[0].by_horizon[horizon].scores.count), [233, 233 / 5]);
+    assert_eq!([0, 1].map(|horizon| scores[0].by_horizon[horizon].scores.count), [233, 233]);
 }

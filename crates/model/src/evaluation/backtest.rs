@@ -1,61 +1,14 @@
-//! Rolling origins: forecast, then see the hour, then forecast again.
+//! Backtests with a rolling origin: forecast, then see the hour, then forecast again.
 
 use dockcast_domain::time::DAY;
 use ndarray::ArrayView1;
 
-use crate::{
-    Covariates, FlowForecast, Forecast, ModelState, Panel, Scorer, Scores, WeekAverage,
-    evaluation::scores::Point,
+use super::{
+    baseline::WeekAverage,
+    forecaster::Forecaster,
+    scores::{Point, Scorer, Scores},
 };
-
-/// A model's state, or a baseline's.
-pub(crate) trait Forecaster {
-    fn see(&mut self, panel: &Panel, row: usize);
-    fn ahead(&self, moments: &[Covariates], active: &[bool]) -> Forecast;
-    /// A forecast that ends with the last of `moments`. It may leave out the others.
-    fn last(&self, moments: &[Covariates], active: &[bool]) -> Forecast;
-
-    /// Whether [`Self::last`] has to forecast all the hours before.
-    fn feeds_on_itself(&self) -> bool {
-        false
-    }
-
-    fn see_all(&mut self, panel: &Panel) {
-        (0..panel.covariates.len()).for_each(|row| self.see(panel, row));
-    }
-}
-
-impl Forecaster for ModelState {
-    fn see(&mut self, panel: &Panel, row: usize) {
-        self.observe(panel, row);
-    }
-
-    fn ahead(&self, moments: &[Covariates], active: &[bool]) -> Forecast {
-        self.forecast(moments, active)
-    }
-
-    fn last(&self, moments: &[Covariates], active: &[bool]) -> Forecast {
-        self.forecast_last(moments, active)
-    }
-
-    fn feeds_on_itself(&self) -> bool {
-        matches!(self, Self::Paper(_))
-    }
-}
-
-impl Forecaster for WeekAverage {
-    fn see(&mut self, panel: &Panel, row: usize) {
-        self.observe(&panel.covariates[row], panel.departures.row(row));
-    }
-
-    fn ahead(&self, moments: &[Covariates], _: &[bool]) -> Forecast {
-        self.forecast(moments)
-    }
-
-    fn last(&self, moments: &[Covariates], _: &[bool]) -> Forecast {
-        self.forecast(&moments[moments.len() - 1..])
-    }
-}
+use crate::{FlowForecast, ModelState, Panel};
 
 /// Scores one hour of a forecast, for each active station whose count is known.
 pub(crate) fn score_hour<'a>(
@@ -86,9 +39,9 @@ fn held_out(mut forecaster: impl Forecaster, test: &Panel, active: &[bool]) -> S
     all.scores()
 }
 
-/// `tracker` has seen everything before `test`.
-pub fn held_out_scores(tracker: ModelState, test: &Panel, active: &[bool]) -> Scores {
-    held_out(tracker, test, active)
+/// `state` has seen everything before `test`.
+pub fn held_out_scores(state: ModelState, test: &Panel, active: &[bool]) -> Scores {
+    held_out(state, test, active)
 }
 
 /// The same, for the hour-of-week average that has seen `history`, oldest first.

@@ -49,9 +49,9 @@ impl WeekAverage {
         Self { weeks: 1.0, ..Self::new(stations) }
     }
 
-    pub fn observe(&mut self, moment: &Covariates, counts: ArrayView1<f32>) {
+    pub fn observe(&mut self, covariates: &Covariates, counts: ArrayView1<f32>) {
         let mut excess = [0.0; 2];
-        let stations = self.slots[moment.hour_of_week()].iter_mut().zip(&mut self.overall).zip(counts);
+        let stations = self.slots[covariates.hour_of_week()].iter_mut().zip(&mut self.overall).zip(counts);
         for ((slot, overall), &count) in stations.filter(|(_, count)| !count.is_nan()) {
             if slot.seen > 0.0 && slot.mean > 0.0 {
                 let weight = (1.0 + 0.3 * slot.mean).powi(-2);
@@ -65,8 +65,8 @@ impl WeekAverage {
         self.excess = [0, 1].map(|sum| fading * self.excess[sum] + excess[sum]);
     }
 
-    pub fn at(&self, station: usize, moment: &Covariates) -> NegativeBinomial {
-        let slot = self.slots[moment.hour_of_week()][station];
+    pub fn at(&self, station: usize, covariates: &Covariates) -> NegativeBinomial {
+        let slot = self.slots[covariates.hour_of_week()][station];
         let mean = if slot.seen > 0.0 { slot.mean } else { self.overall[station].mean };
         NegativeBinomial {
             mean: mean.max(0.0),
@@ -74,11 +74,11 @@ impl WeekAverage {
         }
     }
 
-    pub(crate) fn forecast(&self, moments: &[Covariates]) -> Forecast {
+    pub(crate) fn forecast(&self, covariates: &[Covariates]) -> Forecast {
         let stations = self.overall.len();
-        let mut departures = FlowForecast::zeros(stations, moments.len());
-        for (station, hour) in ndarray::indices((stations, moments.len())) {
-            let NegativeBinomial { mean, dispersion } = self.at(station, &moments[hour]);
+        let mut departures = FlowForecast::zeros(stations, covariates.len());
+        for (station, hour) in ndarray::indices((stations, covariates.len())) {
+            let NegativeBinomial { mean, dispersion } = self.at(station, &covariates[hour]);
             (departures.mean[[station, hour]], departures.dispersion[[station, hour]]) = (mean, dispersion);
         }
         Forecast { departures, arrivals: None, from_neighbours: vec![false; stations] }

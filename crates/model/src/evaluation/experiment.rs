@@ -15,13 +15,11 @@ use crate::{
     Dataset, Method, ModelError, ModelState, Panel, Preset, Progress, Scorer, Scores, Settings, Tuning,
     WeekAverage, adapt,
     evaluation::{
-        backtest::{Forecaster, score_hour},
+        backtest::score_hour,
+        forecaster::{Forecaster, Uncalibrated},
         scores::Point,
     },
 };
-
-/// A model that feeds on its own forecasts gets about this many hours of them for each horizon over 1.
-const MOST_FED_HOURS: usize = 16_000;
 
 pub struct Experiment {
     pub preset: Preset,
@@ -124,51 +122,42 @@ struct Test<'a> {
 }
 
 impl Test<'_> {
-    /// Every how many hours such a model is scored. No factor is shared with a week's 168, so that every
-    /// hour of the day and day of the week has its turn.
-    fn stride(&self, horizon: u32) -> usize {
-        let hours = self.panel.covariates.len().saturating_sub(self.first_row);
-        let least = if horizon > 1 { (hours * horizon as usize).div_ceil(MOST_FED_HOURS) } else { 1 };
-        (least..).find(|stride| [2, 3, 7].iter().all(|factor| stride % factor != 0)).unwrap_or(1)
-    }
-
     fn run(
         &self,
         mut forecaster: impl Forecaster,
+        history: &[&Panel],
         point: Point,
         progress: Progress,
     ) -> Result<Run, ModelError> {
+        history.iter().for_each(|panel| forecaster.see_all(panel));
         let (panel, active) = (self.panel, self.active);
         let mut run = Run {
             months: BTreeMap::new(),
             stations: vec![Scorer::default(); active.len()],
             arrivals: Scorer::default(),
         };
-        let stride = |&horizon: &u32| if forecaster.feeds_on_itself() { self.stride(horizon) } else { 1 };
-        let strides: Vec<usize> = self.horizons.iter().map(stride).collect();
         for origin in 0..panel.covariates.len() {
             progress("scoring", 0.0)?;
             let rows = self.horizons.iter().map(|&horizon| origin + horizon as usize - 1).enumerate();
             for (horizon, row) in
                 rows.filter(|(_, row)| (self.first_row..panel.covariates.len()).contains(row))
             {
-                if row % strides[horizon] != 0 || panel.departures.row(row).iter().all(|count| count.is_nan())
-                {
+                if panel.departures.row(row).iter().all(|count| count.is_nan()) {
                     continue;
                 }
-                let outlook = forecaster.last(&panel.covariates[origin..=row], active);
+                let forecast = forecaster.last(&panel.covariates[origin..=row], active);
                 let (last, date) =
-                    (outlook.departures.mean.ncols() - 1, date_of_day(panel.covariates[row].day));
+                    (forecast.departures.mean.ncols() - 1, date_of_day(panel.covariates[row].day));
                 let month = run.months.entry((date.year(), date.month(), horizon)).or_default();
                 for (station, one) in
-                    score_hour((&outlook.departures, last), panel.departures.row(row), active, point)
+                    score_hour((&forecast.departures, last), panel.departures.row(row), active, point)
                 {
                     month.merge(&one);
                     if horizon == 0 {
                         run.stations[station].merge(&one);
                     }
                 }
-                if let (0, Some(forecast), Some(actual)) = (horizon, &outlook.arrivals, &panel.arrivals) {
+                if let (0, Some(forecast), Some(actual)) = (horizon, &forecast.arrivals, &panel.arrivals) {
                     score_hour((forecast, last), actual.row(row), active, point)
                         .for_each(|(_, one)| run.arrivals.merge(&one));
                 }
@@ -179,7 +168,7 @@ impl Test<'_> {
     }
 
     /// Pools the runs, which differ in their seed.
-    fn summarise(&self, method: String, abnormal: f32, runs: &[Run], sites: &[Station]) -> MethodScores {
+    fn summarise(&self, method: String, abnormal: f32, runs: &[Run], stations: &[Station]) -> MethodScores {
         let pooled = |part: &dyn Fn(&Run) -> Scorer| {
             let scores = merged(runs.iter().map(part)).scores();
             Scores { count: scores.count / runs.len() as u64, ..scores }
@@ -198,7 +187,7 @@ impl Test<'_> {
             horizon: self.horizons[*horizon],
             scores: pooled(&|run| run.months[key]),
         });
-        let stations = sites.iter().enumerate().filter(|(station, _)| self.active[*station]);
+        let stations = stations.iter().enumerate().filter(|(station, _)| self.active[*station]);
         MethodScores {
             method,
             abnormal: (f64::from(abnormal) * 1e6).round() / 1e6,
@@ -214,8 +203,8 @@ impl Test<'_> {
                 .collect(),
             by_month: months.collect(),
             by_station: stations
-                .map(|(index, site)| StationScores {
-                    station_id: site.id().to_owned(),
+                .map(|(index, station)| StationScores {
+                    station_id: station.id().to_owned(),
                     scores: pooled(&|run| run.stations[index]),
                 })
                 .collect(),
@@ -245,13 +234,12 @@ pub fn evaluate(
         |stage, _| progress(stage, finished.load(Ordering::Relaxed) as f32 / fits.len().max(1) as f32);
 
     let run = |settings: &Settings| {
-        let mut tracker = adapt(dataset, settings, &overall)?.0.prior_state(&dataset.stations);
-        let mut point = Point::Median;
-        if let ModelState::Paper(paper) = &mut tracker {
-            (paper.calibrated, point) = (false, Point::Mean);
-        }
-        tracker.replay(&dataset.target);
-        let run = test.run(tracker, point, &overall);
+        let run = match adapt(dataset, settings, &overall)?.0.prior_state(&dataset.stations) {
+            ModelState::Paper(state) => {
+                test.run(Uncalibrated::new(state), &[&dataset.target], Point::Mean, &overall)
+            }
+            state => test.run(state, &[&dataset.target], Point::Median, &overall),
+        };
         finished.fetch_add(1, Ordering::Relaxed);
         run
     };
@@ -270,9 +258,10 @@ pub fn evaluate(
         ("hour-of-week-average", WeekAverage::new(active.len()), Point::Median),
         ("seasonal-naive", WeekAverage::seasonal_naive(active.len()), Point::Mean),
     ];
-    let baselines = baselines.into_par_iter().map(|(name, mut baseline, point)| {
-        dataset.source.iter().chain([&dataset.target]).for_each(|panel| baseline.see_all(panel));
-        Ok(test.summarise(name.into(), 0.0, &[test.run(baseline, point, &overall)?], &dataset.stations))
+    let history: Vec<_> = dataset.source.iter().chain([&dataset.target]).collect();
+    let baselines = baselines.into_par_iter().map(|(name, baseline, point)| {
+        let run = test.run(baseline, &history, point, &overall)?;
+        Ok(test.summarise(name.into(), 0.0, &[run], &dataset.stations))
     });
     let (scores, baselines) = rayon::join(run_all, || baselines.collect::<Result<_, ModelError>>());
     Ok(Evaluation { scores: scores?, baselines: baselines? })

@@ -3,5 +3,6 @@
 pub(crate) mod backtest;
 pub(crate) mod baseline;
 pub(crate) mod experiment;
+mod forecaster;
 pub mod report;
 pub(crate) mod scores;

@@ -152,14 +152,14 @@ impl Mean {
 /// Mean departures of the system by weekend and hour of day, and of each station.
 fn mean_departures(panel: &Panel) -> (BTreeMap<(bool, u8), Mean>, Vec<Mean>) {
     let (mut hours, mut stations) = (BTreeMap::new(), vec![Mean::default(); panel.departures.ncols()]);
-    for (moment, counts) in panel.covariates.iter().zip(panel.departures.rows()) {
+    for (covariates, counts) in panel.covariates.iter().zip(panel.departures.rows()) {
         let mut system = Mean::default();
         for (station, &count) in stations.iter_mut().zip(counts) {
             station.add(count);
             system.add(count);
         }
         if system.count > 0 {
-            let slot: &mut Mean = hours.entry((moment.weekday >= 5, moment.hour_of_day)).or_default();
+            let slot: &mut Mean = hours.entry((covariates.weekday >= 5, covariates.hour_of_day)).or_default();
             slot.add(system.sum as f32);
         }
     }
@@ -184,14 +184,15 @@ impl Shift {
                 target_mean: new_hours.get(&slot)?.value()?,
             })
         });
-        let stations =
-            dataset.stations.iter().zip(old_stations).zip(new_stations).filter_map(|((site, old), new)| {
+        let stations = dataset.stations.iter().zip(old_stations).zip(new_stations).filter_map(
+            |((station, old), new)| {
                 Some(StationShift {
-                    station_id: site.id().to_owned(),
+                    station_id: station.id().to_owned(),
                     source_mean: old.value()?,
                     target_mean: new.value()?,
                 })
-            });
+            },
+        );
         let columns = source.axis_iter(Axis(1)).zip(target.axis_iter(Axis(1)));
         Some(Shift {
             features: names

@@ -42,15 +42,27 @@ pub struct Ensemble {
 impl Ensemble {
     /// The sum of the trees for each row of `[row, feature]`, which has the features of the fit.
     pub fn predict(&self, rows: ArrayView2<f32>) -> Vec<f32> {
+        self.sum(&self.trees, rows)
+    }
+
+    /// Estimates a random forest's prediction from one of `parts` equal shares of its trees.
+    pub fn predict_with_part(&self, rows: ArrayView2<f32>, part: usize, parts: usize) -> Vec<f32> {
+        let all = self.trees.len();
+        let trees = &self.trees[part * all / parts..(part + 1) * all / parts];
+        let scale = all as f32 / trees.len().max(1) as f32;
+        self.sum(trees, rows).into_iter().map(|sum| scale * sum).collect()
+    }
+
+    fn sum(&self, trees: &[Tree], rows: ArrayView2<f32>) -> Vec<f32> {
         let mut sums = vec![0.0; rows.nrows()];
-        if self.trees.is_empty() {
+        if trees.is_empty() {
             return sums;
         }
         let blocks = sums.par_chunks_mut(BLOCK).enumerate().with_min_len(4);
         let scratch = || vec![[[0; VECTOR]; 2]; self.bins.width()];
         blocks.for_each_init(scratch, |features, (block, sums)| {
             let rows = rows.slice(s![block * BLOCK..block * BLOCK + sums.len(), ..]);
-            dispatch!(Level::new(), simd => self.predict_block(simd, rows, features, sums));
+            dispatch!(Level::new(), simd => self.predict_block(simd, trees, rows, features, sums));
         });
         sums
     }
@@ -59,6 +71,7 @@ impl Ensemble {
     fn predict_block<S: Simd>(
         &self,
         simd: S,
+        trees: &[Tree],
         rows: ArrayView2<f32>,
         features: &mut [Block],
         sums: &mut [f32],
@@ -72,7 +85,7 @@ impl Ensemble {
         }
         // A table that any byte can index needs no bounds check.
         let mut values = [0.0; MOST_LEAVES];
-        for tree in &self.trees {
+        for tree in trees {
             let mut leaves = [u8x64::splat(simd, 0); 2];
             let mut new_leaf = u8x64::splat(simd, 0);
             for split in &tree.splits {
