@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use dockcast_model::{
     numerics::random::stream,
-    transport::{Cloud, Solver},
+    numerics::sinkhorn::{Cloud, Solver},
 };
 use ndarray::Array2;
 use rand::RngExt;

@@ -6,12 +6,8 @@ use dockcast_domain::stations::Station;
 
 use crate::{
     Covariates, Dataset, Forecast, ModelError, Panel, Preset, Progress, Report, Settings,
-    full::{
-        FullModel, FullState, {self},
-    },
-    paper::{
-        PaperModel, PaperState, {self},
-    },
+    full::{self, FullModel, FullState},
+    paper::{self, PaperModel, PaperState},
 };
 
 #[derive(Clone)]

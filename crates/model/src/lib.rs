@@ -1,12 +1,12 @@
 //! Gen-ROTDA: the four stages, their distributions and their scores, as synchronous functions on arrays.
 
-pub mod align;
 mod anchor;
 mod artifact;
 mod data;
 mod error;
 mod evaluation;
 mod fitted;
+mod flow_forecast;
 mod full;
 mod generator;
 pub mod numerics;
@@ -17,7 +17,7 @@ pub mod stock;
 #[cfg(test)]
 mod tests;
 mod transfer;
-pub mod transport;
+mod transport;
 
 pub use artifact::Artifact;
 pub use data::{Covariates, Dataset, FlowForecast, Forecast, Panel};
@@ -25,9 +25,10 @@ pub use error::{ModelError, Progress, portion, unwatched};
 pub use evaluation::{
     backtest::{held_out_baseline, held_out_scores},
     baseline::WeekAverage,
-    experiment::{Evaluation, Experiment, MethodScores, evaluate},
+    experiment::{Experiment, evaluate},
     report,
     report::Report,
+    results::{Evaluation, MethodScores},
     scores::{Scorer, Scores},
 };
 pub use fitted::{Model, ModelState, adapt};

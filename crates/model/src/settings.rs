@@ -33,6 +33,7 @@ pub enum Method {
 }
 
 impl Method {
+    /// Every method, from the plainest to the fullest.
     pub const ALL: [Method; 9] = [
         Self::AnchorOnly,
         Self::SourceOnly,
@@ -45,22 +46,27 @@ impl Method {
         Self::GenRotda,
     ];
 
+    /// Whether the predictor is fitted on the source's rows.
     pub fn fits_on_source(self) -> bool {
         !matches!(self, Self::AnchorOnly | Self::TargetOnly)
     }
 
+    /// Whether the predictor is fitted on the labelled target rows.
     pub fn fits_on_target(self) -> bool {
         !matches!(self, Self::AnchorOnly | Self::SourceOnly)
     }
 
+    /// Whether the generator moves the source's rows.
     pub fn generates(self) -> bool {
         matches!(self, Self::Mmd | Self::GenOtda | Self::GenRotda)
     }
 
+    /// Whether optimal transport moves the source's rows.
     pub fn transports(self) -> bool {
         matches!(self, Self::SinkhornOtda | Self::GenOtda) || self.trims()
     }
 
+    /// Whether the transport plan is trimmed.
     pub fn trims(self) -> bool {
         matches!(self, Self::Rotda | Self::GenRotda)
     }
@@ -104,7 +110,7 @@ macro_rules! spelled_as_in_json {
 spelled_as_in_json!(Method);
 spelled_as_in_json!(Preset);
 
-/// Departures from a preset's defaults.
+/// Changes to a preset's defaults.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Tuning {
@@ -140,28 +146,42 @@ pub struct Tuning {
     pub unlabelled_rows: Option<usize>,
 }
 
-/// All that decides a fit, besides its data. `Tuning` describes the figures.
+/// All that decides a fit, besides its data. `Tuning` gives the figures' defaults and ranges.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[schema(as = ModelSettings)]
 pub struct Settings {
+    /// How the earlier year is put to use.
     pub method: Method,
+    /// The learners, features and sizes.
     pub preset: Preset,
+    /// Decides every random draw.
     pub seed: u64,
     /// The share of the unlabelled target rows that is corrupted on purpose, in experiments.
     pub abnormal: f32,
+    /// The share of the transport plan's mass that trimming keeps.
     pub kept_mass: f32,
+    /// Sinkhorn's entropic regularisation, as a share of the median cost.
     pub regularisation: f32,
+    /// The weight of the generator's distance to the target.
     pub mmd_weight: f32,
+    /// The weight of the generator's penalty for moving a row.
     pub identity_weight: f32,
+    /// The weight of the generator's label preservation.
     pub label_weight: f32,
+    /// The weight of the generator's supervision on the labelled target.
     pub supervision_weight: f32,
+    /// How many source rows a labelled target row counts for in the predictor.
     pub target_weight: f32,
+    /// The most source rows to sample.
     pub source_rows: usize,
+    /// The most labelled target rows to sample.
     pub labelled_rows: usize,
+    /// The most unlabelled target rows to sample.
     pub unlabelled_rows: usize,
 }
 
 impl Settings {
+    /// The preset's defaults, changed by `tuning`. A figure out of its range is refused by name.
     pub fn new(method: Method, preset: Preset, seed: u64, tuning: &Tuning) -> Result<Settings, ModelError> {
         const MOST_ROWS: usize = 1_000_000;
         let (target_weight, source_rows, labelled_rows, unlabelled_rows) = match preset {
@@ -191,12 +211,13 @@ impl Settings {
         })
     }
 
+    /// The same settings, with this share of the unlabelled rows corrupted.
     pub fn with_abnormal(self, share: f32) -> Result<Settings, ModelError> {
         Ok(Settings { abnormal: within("abnormal", share, 0.0..=1.0)?, ..self })
     }
 }
 
-pub(super) fn within<T: PartialOrd + fmt::Display>(
+fn within<T: PartialOrd + fmt::Display>(
     name: &str,
     value: T,
     range: RangeInclusive<T>,

@@ -4,9 +4,8 @@ use ndarray::{Array1, Array2, aview2};
 
 use crate::{
     Dataset, Method, ModelError, Progress, Report, Settings,
-    align::{Alignment, Domains, Mapping, align},
     anchor::shares::counts::Tally,
-    evaluation::report::{Cell, RowCounts, Shift, StageLoss, TransportReport},
+    evaluation::report::{RowCounts, Shift, StageLoss, StationHour, TransportReport},
     full::replay::Row,
     portion,
     predictor::{
@@ -14,6 +13,7 @@ use crate::{
         dispersion::Spread,
         features::{Features, NAMES, RESIDUALS},
     },
+    transport::{Alignment, Domains, Mapping, align},
 };
 
 const BATCH_ROWS: usize = 128;
@@ -87,8 +87,9 @@ pub fn transfer(
     }
 
     let [source_features, target_features] = [source, labelled].map(|rows| features(rows.iter()));
-    let cells =
-        |rows: &[&[Row]]| -> Vec<Cell> { rows.iter().copied().flatten().map(|row| row.cell).collect() };
+    let cells = |rows: &[&[Row]]| -> Vec<StationHour> {
+        rows.iter().copied().flatten().map(|row| row.cell).collect()
+    };
     let report = Report {
         rows: RowCounts { source: source.len(), labelled: labelled.len(), unlabelled: unlabelled.len() },
         shift: Shift::measure(dataset, &NAMES, aview2(&source_features), aview2(&target_features)),

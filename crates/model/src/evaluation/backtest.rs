@@ -6,7 +6,7 @@ use ndarray::ArrayView1;
 use super::{
     baseline::WeekAverage,
     forecaster::Forecaster,
-    scores::{Point, Scorer, Scores},
+    scores::{PointForecast, Scorer, Scores},
 };
 use crate::{FlowForecast, ModelState, Panel};
 
@@ -15,7 +15,7 @@ pub(crate) fn score_hour<'a>(
     (forecast, hour): (&'a FlowForecast, usize),
     actual: ArrayView1<'a, f32>,
     active: &'a [bool],
-    point: Point,
+    point: PointForecast,
 ) -> impl Iterator<Item = (usize, Scorer)> + 'a {
     let known = actual.into_iter().enumerate().filter(|&(station, count)| active[station] && !count.is_nan());
     known.map(move |(station, &count)| (station, Scorer::of(count, forecast.at(station, hour), point)))
@@ -29,8 +29,12 @@ fn held_out(mut forecaster: impl Forecaster, test: &Panel, active: &[bool]) -> S
         for end in day.into_iter().chain([origin + 1]) {
             let forecast = forecaster.ahead(&test.covariates[origin..end], active).departures;
             for row in origin..end {
-                let scored =
-                    score_hour((&forecast, row - origin), test.departures.row(row), active, Point::Median);
+                let scored = score_hour(
+                    (&forecast, row - origin),
+                    test.departures.row(row),
+                    active,
+                    PointForecast::Median,
+                );
                 scored.for_each(|(_, one)| all.merge(&one));
             }
         }
@@ -39,12 +43,14 @@ fn held_out(mut forecaster: impl Forecaster, test: &Panel, active: &[bool]) -> S
     all.scores()
 }
 
-/// `state` has seen everything before `test`.
+/// Scores a model's departures on `test`, both an hour and up to a day ahead. `state` has seen everything
+/// before `test`.
 pub fn held_out_scores(state: ModelState, test: &Panel, active: &[bool]) -> Scores {
     held_out(state, test, active)
 }
 
-/// The same, for the hour-of-week average that has seen `history`, oldest first.
+/// Scores the hour-of-week average as [`held_out_scores`] scores a model. It first sees `history`, oldest
+/// first.
 pub fn held_out_baseline(history: &[&Panel], test: &Panel, active: &[bool]) -> Scores {
     let mut average = WeekAverage::new(active.len());
     history.iter().for_each(|panel| average.see_all(panel));

@@ -34,6 +34,7 @@ pub struct WeekAverage {
 }
 
 impl WeekAverage {
+    /// An average that has seen nothing.
     pub fn new(stations: usize) -> Self {
         let overall = vec![TrailingMean::default(); stations];
         Self {
@@ -44,11 +45,12 @@ impl WeekAverage {
         }
     }
 
-    /// The same hour of the week before.
+    /// The seasonal naive forecast: the count in the same hour of the week before.
     pub(crate) fn seasonal_naive(stations: usize) -> Self {
         Self { weeks: 1.0, ..Self::new(stations) }
     }
 
+    /// Takes in one hour's counts, by station. NaN is unknown.
     pub fn observe(&mut self, covariates: &Covariates, counts: ArrayView1<f32>) {
         let mut excess = [0.0; 2];
         let stations = self.slots[covariates.hour_of_week()].iter_mut().zip(&mut self.overall).zip(counts);
@@ -65,6 +67,7 @@ impl WeekAverage {
         self.excess = [0, 1].map(|sum| fading * self.excess[sum] + excess[sum]);
     }
 
+    /// The forecast for one station and hour.
     pub fn at(&self, station: usize, covariates: &Covariates) -> NegativeBinomial {
         let slot = self.slots[covariates.hour_of_week()][station];
         let mean = if slot.seen > 0.0 { slot.mean } else { self.overall[station].mean };

@@ -5,4 +5,6 @@ pub(crate) mod baseline;
 pub(crate) mod experiment;
 mod forecaster;
 pub mod report;
+pub(crate) mod results;
 pub(crate) mod scores;
+mod test_window;

@@ -16,6 +16,7 @@ pub struct Scores {
     pub mae: Option<f64>,
     /// Root mean squared error of the mean.
     pub rmse: Option<f64>,
+    /// The share of the counts' variance that the mean explains.
     pub r2: Option<f64>,
     /// Forecast over actual trips, less one.
     pub bias: Option<f64>,
@@ -23,8 +24,9 @@ pub struct Scores {
     pub pinball: Option<f64>,
     /// The share of counts from p10 to p90, ties shared fairly: 0.8 if the ranges are right.
     pub coverage: Option<f64>,
-    /// Likewise, the share under p90.
+    /// The share of counts under p90, ties shared fairly: 0.9 if the ranges are right.
     pub under_p90: Option<f64>,
+    /// Why a figure is null.
     pub note: Option<String>,
 }
 
@@ -44,13 +46,14 @@ pub struct Scorer {
 
 /// The figure whose absolute error is taken.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Point {
+pub(crate) enum PointForecast {
     Median,
     Mean,
 }
 
 impl Scorer {
-    pub(crate) fn of(actual: f32, forecast: NegativeBinomial, point: Point) -> Self {
+    /// The sums of a single count.
+    pub(crate) fn of(actual: f32, forecast: NegativeBinomial, point: PointForecast) -> Self {
         let mut deciles = [0; DECILES.len()];
         forecast.quantiles(&DECILES, &mut deciles);
         let [below, up_to] = forecast.probabilities_around(actual);
@@ -66,7 +69,8 @@ impl Scorer {
             actual,
             actual_squared: actual * actual,
             forecast: mean,
-            absolute_error: (actual - if point == Point::Mean { mean } else { deciles[4].into() }).abs(),
+            absolute_error: (actual - if point == PointForecast::Mean { mean } else { deciles[4].into() })
+                .abs(),
             squared_error: (actual - mean).powi(2),
             pinball: 2.0 * losses.sum::<f64>() / DECILES.len() as f64,
             under_p10: under(0.1),
@@ -74,10 +78,12 @@ impl Scorer {
         }
     }
 
+    /// Scores one count against its forecast.
     pub fn add(&mut self, actual: f32, forecast: NegativeBinomial) {
-        self.merge(&Self::of(actual, forecast, Point::Median));
+        self.merge(&Self::of(actual, forecast, PointForecast::Median));
     }
 
+    /// Adds the counts that `other` has scored.
     pub fn merge(&mut self, other: &Self) {
         self.count += other.count;
         self.actual += other.actual;
@@ -90,6 +96,7 @@ impl Scorer {
         self.under_p90 += other.under_p90;
     }
 
+    /// The scores so far, rounded to six decimals.
     pub fn scores(&self) -> Scores {
         let ratio = |part: f64, whole: f64| (whole > 1e-9).then(|| part / whole);
         let mean = |sum| ratio(sum, self.count as f64);

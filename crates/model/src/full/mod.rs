@@ -14,7 +14,7 @@ use dockcast_domain::stations::Station;
 use serde::{Deserialize, Serialize};
 
 pub use self::fit::fit;
-use super::{ModelError, align::Mapping};
+use super::{ModelError, transport::Mapping};
 pub use crate::full::forecast::FullState;
 use crate::{
     anchor::total::weather::Weather,

@@ -5,13 +5,11 @@ use rand::RngExt;
 
 use crate::{
     Panel,
-    evaluation::report::Cell,
+    evaluation::report::StationHour,
     full::state::System,
     numerics::random::{Random, sample},
     predictor::{
-        dispersion::{
-            Signs, {self},
-        },
+        dispersion::{self, Signs},
         features::Features,
     },
 };
@@ -19,7 +17,7 @@ use crate::{
 /// One station-hour, as forecast from an earlier origin.
 #[derive(Clone, Debug)]
 pub struct Row {
-    pub cell: Cell,
+    pub cell: StationHour,
     pub features: Features,
     /// Screened.
     pub count: f32,
@@ -69,7 +67,7 @@ pub fn replay(
                     if due >= 1.0 {
                         due -= 1.0;
                         rows[flow].push(Row {
-                            cell: Cell { hour, station },
+                            cell: StationHour { hour, station },
                             features: view.features(station),
                             count,
                             allotted: (trips / exposure) as f32 * view.weights.in_slot[station],

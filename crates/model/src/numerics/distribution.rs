@@ -1,19 +1,19 @@
 //! The negative binomial: a count's distribution around its forecast mean.
 
-use crate::FlowForecast;
-
 /// Up to this mean, probabilities are summed exactly. Above it, a gamma curve stands in for them.
 const LARGEST_EXACT_MEAN: f64 = 300.0;
-const LEAST_DISPERSION: f32 = 0.02;
-/// As good as Poisson.
-const MOST_DISPERSION: f32 = 1e6;
+pub const LEAST_DISPERSION: f32 = 0.02;
+/// At this dispersion, the distribution is as good as Poisson.
+pub const MOST_DISPERSION: f32 = 1e6;
 /// The tail beyond this probability is never walked.
 const TAIL: f64 = 1e-7;
 
-/// The variance is `mean + mean² / dispersion`.
+/// The distribution of a count, with variance `mean + mean² / dispersion`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct NegativeBinomial {
+    /// The expected count.
     pub mean: f32,
+    /// The shape parameter, also called the size: the larger it is, the nearer the count is to Poisson.
     pub dispersion: f32,
 }
 
@@ -64,8 +64,12 @@ impl NegativeBinomial {
         }
         let deviation = (mean * (1.0 + excess)).sqrt();
         let skewness = (1.0 + 2.0 * excess) / deviation;
-        let reach = 2.0 * deviation / skewness;
-        Form::Smooth(ShiftedGamma { start: mean - reach, reach, spread: skewness / 6.0 })
+        let shifted_mean = 2.0 * deviation / skewness;
+        Form::Smooth(ShiftedGamma {
+            start: mean - shifted_mean,
+            shifted_mean,
+            root_deviation: skewness / 6.0,
+        })
     }
 }
 
@@ -74,7 +78,7 @@ enum Form {
     Smooth(ShiftedGamma),
 }
 
-/// Goes up the counts from zero.
+/// Goes up the counts from zero, by the recurrence between their probabilities.
 struct Walk {
     dispersion: f64,
     ratio: f64,
@@ -95,9 +99,9 @@ impl Walk {
 struct ShiftedGamma {
     start: f64,
     /// From the start to the mean.
-    reach: f64,
+    shifted_mean: f64,
     /// The standard deviation of the cube root.
-    spread: f64,
+    root_deviation: f64,
 }
 
 /// Tukey's lambda distribution with these constants follows the normal's quantiles within 0.01 from 1% to 99%.
@@ -106,7 +110,9 @@ const TUKEY: (f64, f64) = (0.14, 4.91);
 impl ShiftedGamma {
     fn quantile(&self, level: f64) -> f64 {
         let normal = TUKEY.1 * (level.powf(TUKEY.0) - (1.0 - level).powf(TUKEY.0));
-        self.start + self.reach * (1.0 - self.spread.powi(2) + normal * self.spread).max(0.0).powi(3)
+        self.start
+            + self.shifted_mean
+                * (1.0 - self.root_deviation.powi(2) + normal * self.root_deviation).max(0.0).powi(3)
     }
 
     fn cumulative(&self, value: f64) -> f64 {
@@ -132,37 +138,6 @@ pub fn fit_dispersion(pairs: impl Iterator<Item = (f32, f32)> + Clone) -> f32 {
         ((excess + 0.5) / (scale + 1.0)).clamp(1e-3, 10.0)
     };
     (0..4).fold(0.5, refine).recip() as f32
-}
-
-impl FlowForecast {
-    /// A forecast of no trips, to be filled in.
-    pub fn zeros(stations: usize, hours: usize) -> Self {
-        let filled = |value| ndarray::Array2::from_elem((stations, hours), value);
-        Self {
-            mean: filled(0.0),
-            dispersion: filled(1.0),
-            anchor: filled(0.0),
-            shared_variance: vec![0.0; hours],
-        }
-    }
-
-    pub fn at(&self, station: usize, hour: usize) -> NegativeBinomial {
-        NegativeBinomial { mean: self.mean[[station, hour]], dispersion: self.dispersion[[station, hour]] }
-    }
-
-    /// The sum over some stations. Their own noise averages out; what they share does not.
-    pub fn total(&self, stations: &[usize], hour: usize) -> NegativeBinomial {
-        let (mut mean, mut own_variance, mut shared_deviation) = (0.0, 0.0, 0.0);
-        for part in stations.iter().map(|&station| self.at(station, hour)) {
-            let relative_variance = f64::from(part.dispersion.max(LEAST_DISPERSION)).recip();
-            let shared = f64::from(self.shared_variance[hour]).min(relative_variance);
-            mean += f64::from(part.mean);
-            own_variance += f64::from(part.mean).powi(2) * (relative_variance - shared);
-            shared_deviation += f64::from(part.mean) * shared.sqrt();
-        }
-        let dispersion = mean * mean / (own_variance + shared_deviation.powi(2));
-        NegativeBinomial { mean: mean as f32, dispersion: (dispersion as f32).min(MOST_DISPERSION) }
-    }
 }
 
 #[cfg(test)]
@@ -215,16 +190,5 @@ mod tests {
         };
         let pairs: Vec<(f32, f32)> = (0..20_000).map(draw).collect();
         assert!((fit_dispersion(pairs.into_iter()) - 3.0).abs() < 0.2);
-    }
-
-    #[test]
-    fn only_shared_variance_survives_in_a_total() {
-        let mut flow = FlowForecast::zeros(100, 2);
-        flow.mean.fill(2.0);
-        flow.shared_variance[1] = 0.25;
-        let all: Vec<usize> = (0..100).collect();
-        assert_eq!(flow.total(&all, 0), NegativeBinomial { mean: 200.0, dispersion: 100.0 });
-        assert!((flow.total(&all, 1).dispersion - 1.0 / (0.25 + 0.0075)).abs() < 1e-3);
-        assert_eq!(flow.total(&[7], 1), flow.at(7, 1));
     }
 }

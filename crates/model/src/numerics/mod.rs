@@ -1,7 +1,9 @@
 //! General numerical methods, which know nothing of bikes.
 
-pub mod distribution;
+pub(crate) mod distribution;
 pub(crate) mod glm;
 pub mod random;
 pub(crate) mod search;
-pub mod trees;
+pub(crate) mod simd;
+pub mod sinkhorn;
+pub(crate) mod trees;

@@ -12,13 +12,13 @@ pub fn stream(seed: u64, purpose: &str) -> Random {
 }
 
 /// Up to `amount` different numbers below `len`, in random order.
-pub fn sample(random: &mut Random, len: usize, amount: usize) -> Vec<usize> {
+pub(crate) fn sample(random: &mut Random, len: usize, amount: usize) -> Vec<usize> {
     rand::seq::index::sample(random, len, amount.min(len)).into_vec()
 }
 
-/// Rows of independent normal features, with a spread of 1.
+/// Rows of independent normal features, with a standard deviation of 1.
 #[cfg(test)]
-pub fn normal_rows(seed: u64, shape: (usize, usize), mean: f32) -> ndarray::Array2<f32> {
+pub(crate) fn normal_rows(seed: u64, shape: (usize, usize), mean: f32) -> ndarray::Array2<f32> {
     use rand::RngExt;
     let mut random = stream(seed, "normal rows");
     ndarray::Array2::from_shape_simple_fn(shape, || {

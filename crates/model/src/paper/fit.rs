@@ -12,13 +12,13 @@ use super::{
 };
 use crate::{
     Dataset, Method, ModelError, Panel, Progress, Report, Settings,
-    align::{Alignment, Domains, Mapping, align},
     evaluation::report::{RowCounts, Shift, StageLoss, TransportReport},
     numerics::{
         random::stream,
         trees::{Ensemble, Forest},
     },
     portion,
+    transport::{Alignment, Domains, Mapping, align},
 };
 
 const TREES: usize = 200;

@@ -102,7 +102,7 @@ pub struct Scenario<'a> {
     means: Vec<[MovingMean; 2]>,
 }
 
-impl Scenario<'_> {
+impl<'a> Scenario<'a> {
     /// Each station's lags for `hour`. Calls must go forward in time.
     pub fn lags(&mut self, hour: Hour) -> impl Iterator<Item = Lags> {
         self.advance_to(hour);
@@ -133,7 +133,7 @@ impl Scenario<'_> {
 
     /// An hour's value, by station. Where the day that a coming hour is taken from lacks it, the nearest
     /// earlier day that has it stands in.
-    fn values(&self, hour: Hour) -> impl Fn(usize) -> f32 {
+    fn values(&self, hour: Hour) -> impl Fn(usize) -> f32 + use<'a> {
         let (ring, is_observed) = (&self.observed.ring, hour < self.observed.next);
         let taken_from = if is_observed { hour } else { hour - self.delay };
         let values = &ring[slot(taken_from)][..];

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::features;
-use crate::{ModelError, align::Mapping, numerics::trees::Ensemble};
+use crate::{ModelError, numerics::trees::Ensemble, transport::Mapping};
 
 /// A fitted model of preset `paper`. Each part has an entry for departures, and one for arrivals if there are
 /// any.

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Covariates, Panel,
-    evaluation::report::Cell,
+    evaluation::report::StationHour,
     numerics::{
         random::{Random, sample},
         trees::Ensemble,
@@ -18,7 +18,7 @@ use crate::{
 
 /// Station-hours whose count and lags are all known.
 pub struct Rows {
-    pub cells: Vec<Cell>,
+    pub cells: Vec<StationHour>,
     pub stable: Array2<f32>,
     pub lags: Array2<f32>,
     pub log_counts: Array1<f32>,
@@ -42,7 +42,7 @@ impl Rows {
             *run = if count.is_nan() { 0 } else { *run + 1 };
             whole.extend((*run > DAY && wanted[station]).then_some(index as u32));
         }
-        let cell = |pick: usize| Cell {
+        let cell = |pick: usize| StationHour {
             hour: whole[pick] as usize / positions.len(),
             station: whole[pick] as usize % positions.len(),
         };

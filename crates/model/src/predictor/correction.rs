@@ -7,9 +7,7 @@ use crate::{
     ModelError, Progress,
     full::replay::Row,
     numerics::{
-        glm::{
-            dot, {self},
-        },
+        glm::{self, dot},
         trees::{Boosting, CountRows, Ensemble},
     },
     predictor::features::{FEATURES, Features},
@@ -27,8 +25,7 @@ const BOOSTING: Boosting = Boosting {
     leaves: 8,
     bins: 32,
     least_leaf_rows: 400,
-    l2: 100.0,
-    trends: &[],
+    ridge_penalty: 100.0,
 };
 
 /// Weighted rows, as the learners take them.

@@ -5,13 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Covariates,
     anchor::{
-        calendar::{
-            PARTS, {self},
-        },
+        calendar::{self, PARTS},
         shares::{
-            counts::{
-                Table, Tally, cells, cells_mut, kept, {self},
-            },
+            counts::{self, Table, Tally, cells, cells_mut, kept},
             state::Reading,
         },
     },

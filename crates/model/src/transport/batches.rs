@@ -4,12 +4,15 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::{Cloud, Projection, Solver};
 use crate::{
     ModelError, Progress, Settings,
-    numerics::random::{Random, sample, stream},
+    numerics::{
+        random::{Random, sample, stream},
+        sinkhorn::{Cloud, Projection, Solver},
+    },
 };
 
+/// The L1 error of the marginals at which a solve stops.
 const TOLERANCE: f64 = 1e-3;
 const MOST_ITERATIONS: u32 = 1_000;
 /// A solve that ends with more of its mass misplaced has failed.
@@ -18,16 +21,20 @@ const WORST_ERROR: f64 = 0.01;
 const EMPTY: f32 = 1e-9;
 const BATCHES_BETWEEN_REPORTS: usize = 16;
 
+/// Where transport sent the source's rows, and what trimming left of both sides.
 #[derive(Clone, Debug)]
 pub struct Transported {
     /// `[source row, feature]`: the barycentre, or the row itself if trimming emptied it.
     pub moved: Array2<f32>,
-    /// The share of each row's own mass that trimming kept.
+    /// The share of each source row's own mass that trimming kept.
     pub source_kept: Vec<f32>,
+    /// The share of each target row's own mass that trimming kept.
     pub target_kept: Vec<f32>,
+    /// How many source rows lost all their mass.
     pub emptied_rows: usize,
-    /// Those of the worst batch.
+    /// Sinkhorn's iterations, in the batch that needed most.
     pub iterations: u32,
+    /// The L1 error of the marginals, in the worst batch.
     pub marginal_error: f64,
 }
 
@@ -44,10 +51,11 @@ pub fn transport(
         return Err(ModelError::TooLittleData("transport needs rows from both years".into()));
     }
     let mut random = stream(settings.seed, "transport");
-    let regularisation = settings.regularisation * typical_cost(source, target, &mut random);
+    let regularisation = settings.regularisation * median_cost(source, target, &mut random);
     let solver = Solver { regularisation, tolerance: TOLERANCE, most_iterations: MOST_ITERATIONS };
     let kept_mass = if settings.method.trims() { settings.kept_mass } else { 1.0 };
-    let [sources, targets] = [source, target].map(|rows| deal(rows.nrows(), batch_rows, &mut random));
+    let [sources, targets] =
+        [source, target].map(|rows| random_batches(rows.nrows(), batch_rows, &mut random));
     let count = sources.len().max(targets.len());
     let pairs: Vec<_> = sources.iter().cycle().zip(targets.iter().cycle()).take(count).collect();
 
@@ -77,7 +85,7 @@ pub fn transport(
 }
 
 /// The median cost of a sample of pairs. Pairs that coincide are left out, or quiet data would give zero.
-fn typical_cost(source: ArrayView2<f32>, target: ArrayView2<f32>, random: &mut Random) -> f32 {
+fn median_cost(source: ArrayView2<f32>, target: ArrayView2<f32>, random: &mut Random) -> f32 {
     let cost = |_| {
         let from = source.row(random.random_range(0..source.nrows()));
         let to = target.row(random.random_range(0..target.nrows()));
@@ -89,7 +97,7 @@ fn typical_cost(source: ArrayView2<f32>, target: ArrayView2<f32>, random: &mut R
 }
 
 /// Shuffles `0..rows` into the fewest batches of at most `most`, equal in size to within one.
-fn deal(rows: usize, most: usize, random: &mut Random) -> Vec<Vec<usize>> {
+fn random_batches(rows: usize, most: usize, random: &mut Random) -> Vec<Vec<usize>> {
     let (order, count) = (sample(random, rows, rows), rows.div_ceil(most.max(1)));
     (0..count).map(|batch| order[batch * rows / count..(batch + 1) * rows / count].to_vec()).collect()
 }

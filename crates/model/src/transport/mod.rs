@@ -1,11 +1,9 @@
-//! Entropic optimal transport under squared distance, in memory linear in the points.
+//! Stage 3: trimmed optimal transport of the source's rows, from where the generator has put them.
 
+mod align;
 mod batches;
-mod projection;
-mod sinkhorn;
 #[cfg(test)]
 mod tests;
 
-pub use batches::{Transported, transport};
-pub use projection::Projection;
-pub use sinkhorn::{Cloud, Plan, Solver};
+pub use align::{Alignment, Domains, Mapping, align};
+pub use batches::Transported;

@@ -7,9 +7,7 @@ use crate::{
     anchor::{
         calendar::{SLOTS, counterpart, shifted},
         shares::{
-            counts::{
-                Table, Tally, cells, cells_mut, kept, {self},
-            },
+            counts::{self, Table, Tally, cells, cells_mut, kept},
             neighbours::Neighbours,
         },
     },

@@ -5,9 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::anchor::{
     calendar::SLOTS,
-    shares::counts::{
-        Table, kept, {self},
-    },
+    shares::counts::{self, Table, kept},
 };
 
 /// In days of the slot's kind.

@@ -17,9 +17,7 @@ use self::{dynamics::*, fallback::Fallback};
 use crate::{
     Covariates,
     anchor::{
-        calendar::{
-            SLOTS, {self},
-        },
+        calendar::{self, SLOTS},
         total::weather::Conditions,
     },
     numerics::glm::half_deviance,

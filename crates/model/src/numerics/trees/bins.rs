@@ -32,7 +32,7 @@ impl Bins {
         self.0[feature].partition_point(|&edge| edge < value) as u8
     }
 
-    /// As `of`. Counting the edges below each value vectorises, where a search does not.
+    /// The bins of several values. Counting the edges below each value vectorises, where a search does not.
     #[inline(always)]
     pub fn of_many<const N: usize>(&self, feature: usize, values: &[f32; N]) -> [u8; N] {
         let (mut counts, mut bins) = ([0_u32; N], [0; N]);

@@ -3,7 +3,7 @@
 use ndarray::ArrayView2;
 
 use super::{
-    Ensemble, Trend,
+    Ensemble,
     bins::Bins,
     grow::Grower,
     split::{Rules, Sums},
@@ -24,21 +24,22 @@ pub struct CountRows<'a> {
     pub weights: &'a [f32],
 }
 
+/// The sizes and penalties of a boosted ensemble.
 #[derive(Clone, Copy, Debug)]
-pub struct Boosting<'a> {
+pub struct Boosting {
     pub trees: usize,
     pub learning_rate: f32,
-    /// At most 256, as are the bins.
+    /// The most leaves in a tree, up to 256.
     pub leaves: usize,
+    /// The most bins of a feature, up to 256.
     pub bins: usize,
     pub least_leaf_rows: usize,
-    /// Shrinks a leaf as that many more trips would, had they come as expected.
-    pub l2: f32,
-    /// By feature; those beyond its end are free.
-    pub trends: &'a [Trend],
+    /// In expected counts: a leaf is shrunk as if it held this many more, and they had come as expected.
+    pub ridge_penalty: f32,
 }
 
-impl Boosting<'_> {
+impl Boosting {
+    /// Fits the log of the ratio of counts to their expectation.
     pub fn fit(&self, rows: CountRows, progress: Progress) -> Result<Ensemble, ModelError> {
         let len = rows.features.nrows();
         let sound =
@@ -53,9 +54,8 @@ impl Boosting<'_> {
         let rules = Rules {
             leaves: self.leaves,
             least_rows: self.least_leaf_rows.max(1),
-            l2: self.l2.max(1e-6),
+            ridge_penalty: self.ridge_penalty.max(1e-6),
             largest_value: LARGEST_STEP,
-            trends: self.trends,
         };
         let mut grower = Grower::new(binned.view(), rules);
         let weighted =

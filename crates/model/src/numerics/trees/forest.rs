@@ -29,9 +29,8 @@ impl Forest {
         let rules = Rules {
             leaves: MOST_LEAVES,
             least_rows: self.least_leaf_rows.max(1),
-            l2: 1e-9,
+            ridge_penalty: 1e-9,
             largest_value: f32::MAX,
-            trends: &[],
         };
         let seeds: Vec<u64> = stream(self.seed, "forest").random_iter().take(self.trees).collect();
         let grow = |grower: &mut Grower, seed| {

@@ -1,4 +1,4 @@
-//! Grows one tree, best split first, by a Newton step on each row's gradient and curvature.
+//! Grows one tree, best split first, by a Newton step on each row's gradient and Hessian.
 
 use std::{
     collections::BinaryHeap,
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::{
     bins::MOST_BINS,
     ensemble::{MOST_LEAVES, Split, Tree},
-    split::{Candidate, Histogram, Rules, Search, Sums, Trend},
+    split::{Candidate, Histogram, Rules, Search, Sums},
 };
 
 /// From this many rows, a leaf keeps full histograms, and its larger child's come by subtraction.
@@ -23,8 +23,6 @@ struct Leaf {
     /// Its part of the row order.
     span: Range<usize>,
     sums: Sums,
-    /// The values that the trends of earlier splits leave open.
-    bounds: [f32; 2],
     histograms: Option<Vec<Histogram>>,
     best: Candidate,
 }
@@ -33,15 +31,15 @@ pub struct Grower<'a> {
     /// `[row][feature]`
     bins: &'a [u8],
     width: usize,
-    rules: Rules<'a>,
+    rules: Rules,
     search: Search,
     spare_rows: Vec<u32>,
 }
 
 impl<'a> Grower<'a> {
-    pub fn new(binned: ArrayView2<'a, u8>, rules: Rules<'a>) -> Self {
+    pub fn new(binned: ArrayView2<'a, u8>, rules: Rules) -> Self {
         let (bins, width) = (binned.to_slice().unwrap_or_default(), binned.ncols());
-        Self { bins, width, rules, search: Search::new(width, &rules), spare_rows: Vec::new() }
+        Self { bins, width, rules, search: Search::new(width), spare_rows: Vec::new() }
     }
 
     /// Fits the rows listed in `order`, and regroups that list by leaf. Returns each leaf's part of it.
@@ -51,9 +49,7 @@ impl<'a> Grower<'a> {
             Some(histogram) => histogram.iter().fold(Sums::default(), |sum, &bin| sum + bin),
             None => order.iter().fold(Sums::default(), |sum, &row| sum + rows[row as usize]),
         };
-        let bounds = [-self.rules.largest_value, self.rules.largest_value];
-        let mut leaves =
-            vec![Leaf { span: 0..order.len(), sums, bounds, histograms, best: Candidate::default() }];
+        let mut leaves = vec![Leaf { span: 0..order.len(), sums, histograms, best: Candidate::default() }];
         let (mut splits, mut queue, mut fresh) = (Vec::new(), BinaryHeap::new(), 0..1);
         let mut parent = None;
         while leaves.len() < self.rules.leaves.min(MOST_LEAVES) {
@@ -70,8 +66,7 @@ impl<'a> Grower<'a> {
             leaves.push(upper);
             (parent, fresh) = (Some(index), leaves.len() - 1..leaves.len());
         }
-        let (values, spans) =
-            leaves.into_iter().map(|leaf| (self.rules.value(leaf.sums, leaf.bounds), leaf.span)).unzip();
+        let (values, spans) = leaves.into_iter().map(|leaf| (self.rules.value(leaf.sums), leaf.span)).unzip();
         (Tree { splits, values }, spans)
     }
 
@@ -82,13 +77,6 @@ impl<'a> Grower<'a> {
         let mut upper =
             Leaf { span: middle..leaf.span.end, sums: leaf.sums - lower, histograms: None, ..*leaf };
         (leaf.span.end, leaf.sums) = (middle, lower);
-        let between =
-            self.rules.value(lower, leaf.bounds).midpoint(self.rules.value(upper.sums, leaf.bounds));
-        match self.rules.trend(feature) {
-            Trend::Any => {}
-            Trend::Rising => (leaf.bounds[1], upper.bounds[0]) = (between, between),
-            Trend::Falling => (leaf.bounds[0], upper.bounds[1]) = (between, between),
-        }
         let whole = leaf.histograms.take();
         let (small, large) =
             if leaf.span.len() < upper.span.len() { (leaf, &mut upper) } else { (&mut upper, leaf) };
@@ -144,7 +132,7 @@ impl<'a> Grower<'a> {
             Some(histograms) => self.search.list_histograms(histograms),
             None => self.search.list_rows(order.iter().map(|&row| row_of(self.bins, self.width, rows, row))),
         }
-        self.search.best(leaf.sums, leaf.bounds, &self.rules).unwrap_or_default()
+        self.search.best(leaf.sums, &self.rules).unwrap_or_default()
     }
 }
 

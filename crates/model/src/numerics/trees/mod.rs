@@ -12,4 +12,3 @@ mod tests;
 pub use boosting::{Boosting, CountRows};
 pub use ensemble::Ensemble;
 pub use forest::Forest;
-pub use split::Trend;

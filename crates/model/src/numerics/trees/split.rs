@@ -3,6 +3,7 @@
 use std::ops::{Add, Sub};
 
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use fixedbitset::FixedBitSet;
 
 use super::bins::MOST_BINS;
 
@@ -10,23 +11,16 @@ const LANES: usize = 8;
 /// A feature's number fits in a byte.
 const MOST_FEATURES: usize = 256;
 
-/// How a prediction may respond as a feature grows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trend {
-    Any,
-    Rising,
-    Falling,
-}
-
-/// Of one row, or summed over several. Four aligned floats add in one instruction.
+/// The loss's negative gradient, its Hessian and the number of rows, of one row or summed over several. A
+/// fourth float pads them, so that they add in one instruction.
 #[derive(Clone, Copy, Default)]
 #[repr(align(16))]
 pub struct Sums([f32; 4]);
 
 impl Sums {
-    /// `pull` is the loss's negative gradient.
-    pub fn row(pull: f32, curvature: f32) -> Self {
-        Self([pull, curvature, 1.0, 0.0])
+    /// One row's sums.
+    pub fn row(negative_gradient: f32, hessian: f32) -> Self {
+        Self([negative_gradient, hessian, 1.0, 0.0])
     }
 
     fn rows(self) -> f32 {
@@ -55,36 +49,33 @@ impl Sub for Sums {
 
 pub type Histogram = [Sums; MOST_BINS];
 
+/// What limits a tree's growth.
 #[derive(Clone, Copy)]
-pub struct Rules<'a> {
+pub struct Rules {
     pub leaves: usize,
     pub least_rows: usize,
-    /// Added to each leaf's curvature.
-    pub l2: f32,
+    /// Added to each leaf's Hessian.
+    pub ridge_penalty: f32,
+    /// No leaf's value is further from zero.
     pub largest_value: f32,
-    /// By feature; those beyond its end are free.
-    pub trends: &'a [Trend],
 }
 
-impl Rules<'_> {
-    pub fn trend(&self, feature: usize) -> Trend {
-        self.trends.get(feature).copied().unwrap_or(Trend::Any)
+impl Rules {
+    /// A leaf's best value: one Newton step.
+    pub fn value(&self, Sums([negative_gradient, hessian, ..]): Sums) -> f32 {
+        (negative_gradient / (hessian + self.ridge_penalty)).min(self.largest_value).max(-self.largest_value)
     }
 
-    /// A leaf's best value within bounds.
-    pub fn value(&self, Sums([pull, curvature, ..]): Sums, [low, high]: [f32; 2]) -> f32 {
-        (pull / (curvature + self.l2)).min(high).max(low)
-    }
-
-    /// The same for several leaves, and twice the loss that each value saves.
+    /// For several leaves at once: twice the loss that the best value saves.
     #[inline(always)]
-    fn steps<S: Simd>(&self, pull: f32x8<S>, curvature: f32x8<S>, [low, high]: [f32; 2]) -> [f32x8<S>; 2] {
-        let curvature = curvature + self.l2;
-        let value = (pull / curvature).min(high).max(low);
-        [value, value * (pull + pull - curvature * value)]
+    fn gains<S: Simd>(&self, negative_gradient: f32x8<S>, hessian: f32x8<S>) -> f32x8<S> {
+        let hessian = hessian + self.ridge_penalty;
+        let value = (negative_gradient / hessian).min(self.largest_value).max(-self.largest_value);
+        value * (negative_gradient + negative_gradient - hessian * value)
     }
 }
 
+/// A leaf's best split. `lower` sums the rows under `first_bin`.
 #[derive(Clone, Copy, Default)]
 pub struct Candidate {
     pub gain: f32,
@@ -95,68 +86,62 @@ pub struct Candidate {
 
 /// A possible split: after one occupied bin of one feature.
 #[derive(Clone, Copy, Default)]
-struct Gap {
+struct Threshold {
     feature: u8,
     bin: u8,
 }
 
-/// Every feature's gaps in one list, so that even a small leaf's fill the vector lanes.
-struct Gaps {
+/// Every feature's thresholds in one list, so that even a small leaf's fill the vector lanes.
+struct Thresholds {
     len: usize,
-    places: Vec<Gap>,
-    /// The pull, the curvature and the rows up to each gap, and the sign of its feature's trend.
-    columns: [Vec<f32>; 4],
+    places: Vec<Threshold>,
+    /// The negative gradient, the Hessian and the rows under each threshold.
+    columns: [Vec<f32>; 3],
 }
 
-impl Gaps {
+impl Thresholds {
     /// Returns a function that takes the feature's occupied bins, in ascending order.
     #[inline(always)]
-    fn of_feature(&mut self, feature: usize, sign: f32) -> impl FnMut(u8, Sums) {
+    fn of_feature(&mut self, feature: usize) -> impl FnMut(u8, Sums) {
         let (len, mut lower) = (&mut self.len, Sums::default());
         let places = &mut self.places[..];
-        let [pulls, curvatures, rows, signs] =
+        let [negative_gradients, hessians, rows] =
             self.columns.each_mut().map(|column| &mut column[..places.len()]);
         move |bin, sums| {
             let at = *len;
             lower = lower + sums;
-            places[at] = Gap { feature: feature as u8, bin };
-            (pulls[at], curvatures[at], rows[at], signs[at]) = (lower.0[0], lower.0[1], lower.0[2], sign);
+            places[at] = Threshold { feature: feature as u8, bin };
+            (negative_gradients[at], hessians[at], rows[at]) = (lower.0[0], lower.0[1], lower.0[2]);
             *len = at + 1;
         }
     }
 }
 
+/// The working memory of the search for splits, which is kept from leaf to leaf.
 pub struct Search {
-    gaps: Gaps,
-    /// By feature: 1 for a rising trend, -1 for a falling one, else 0.
-    signs: Vec<f32>,
+    thresholds: Thresholds,
     /// By feature: a histogram, and a bit for each bin in use. All zero between uses.
-    scratch: Vec<(Histogram, [u64; MOST_BINS / 64])>,
+    scratch: Vec<(Histogram, FixedBitSet)>,
 }
 
 impl Search {
-    pub fn new(width: usize, rules: &Rules) -> Self {
+    pub fn new(width: usize) -> Self {
         let (width, room) = (width.min(MOST_FEATURES), width * MOST_BINS + LANES);
-        let sign = |feature| match rules.trend(feature) {
-            Trend::Any => 0.0,
-            Trend::Rising => 1.0,
-            Trend::Falling => -1.0,
-        };
         Self {
-            gaps: Gaps {
+            thresholds: Thresholds {
                 len: 0,
-                places: vec![Gap::default(); room],
-                columns: [(); 4].map(|()| vec![0.0; room]),
+                places: vec![Threshold::default(); room],
+                columns: [(); 3].map(|()| vec![0.0; room]),
             },
-            signs: (0..width).map(sign).collect(),
-            scratch: vec![([Sums::default(); MOST_BINS], [0; _]); width],
+            scratch: vec![([Sums::default(); MOST_BINS], FixedBitSet::with_capacity(MOST_BINS)); width],
         }
     }
 
+    /// Lists a leaf's thresholds from its histogram of each feature.
     pub fn list_histograms(&mut self, histograms: &[Histogram]) {
-        self.gaps.len = 0;
-        for (feature, (histogram, &sign)) in histograms.iter().zip(&self.signs).enumerate() {
-            let mut list = self.gaps.of_feature(feature, sign);
+        self.thresholds.len = 0;
+        for (feature, histogram) in histograms.iter().take(self.scratch.len()).enumerate() {
+            let mut list = self.thresholds.of_feature(feature);
             (0..=u8::MAX)
                 .zip(histogram)
                 .filter(|(_, sums)| sums.rows() > 0.0)
@@ -164,65 +149,54 @@ impl Search {
         }
     }
 
-    /// For a few rows, each with its bins: only the bins that they occupy are visited.
+    /// Lists a small leaf's thresholds from its rows' sums and bins, visiting only the bins that they occupy.
     pub fn list_rows<'a>(&mut self, rows: impl Iterator<Item = (Sums, &'a [u8])>) {
         for (sums, bins) in rows {
             for ((histogram, in_use), &bin) in self.scratch.iter_mut().zip(bins) {
                 histogram[usize::from(bin)] = histogram[usize::from(bin)] + sums;
-                in_use[usize::from(bin / 64)] |= 1 << (bin % 64);
+                in_use.insert(bin.into());
             }
         }
-        self.gaps.len = 0;
-        for (feature, ((histogram, in_use), &sign)) in self.scratch.iter_mut().zip(&self.signs).enumerate() {
-            let mut list = self.gaps.of_feature(feature, sign);
-            for (word, mut bits) in std::mem::take(in_use).into_iter().enumerate() {
-                while bits != 0 {
-                    let bin = (word * 64) as u8 + bits.trailing_zeros() as u8;
-                    list(bin, std::mem::take(&mut histogram[usize::from(bin)]));
-                    bits &= bits - 1;
-                }
-            }
+        self.thresholds.len = 0;
+        for (feature, (histogram, in_use)) in self.scratch.iter_mut().enumerate() {
+            let mut list = self.thresholds.of_feature(feature);
+            in_use.ones().for_each(|bin| list(bin as u8, std::mem::take(&mut histogram[bin])));
+            in_use.clear();
         }
     }
 
-    /// The best of the listed gaps, for a leaf with these sums and bounds, if any is worth a split.
-    pub fn best(&mut self, whole: Sums, bounds: [f32; 2], rules: &Rules) -> Option<Candidate> {
-        // Gaps with no rows under them are never allowed, which ends the list.
-        self.gaps.columns[2][self.gaps.len..][..LANES].fill(0.0);
-        let (at, gain) = dispatch!(Level::new(), simd => self.best_gap(simd, whole, bounds, rules))?;
-        let [pull, curvature, rows, _] = self.gaps.columns.each_ref().map(|column| column[at]);
-        let (Gap { feature, bin }, next) = (self.gaps.places[at], self.gaps.places[at + 1]);
-        let lower = Sums([pull, curvature, rows, 0.0]);
+    /// The best of the listed thresholds, for a leaf with these sums, if any is worth a split.
+    pub fn best(&mut self, whole: Sums, rules: &Rules) -> Option<Candidate> {
+        // A threshold with no rows under it is never chosen, so these pad the list to whole vectors.
+        self.thresholds.columns[2][self.thresholds.len..][..LANES].fill(0.0);
+        let (at, gain) = dispatch!(Level::new(), simd => self.best_threshold(simd, whole, rules))?;
+        let [negative_gradient, hessian, rows] = self.thresholds.columns.each_ref().map(|column| column[at]);
+        let (Threshold { feature, bin }, next) = (self.thresholds.places[at], self.thresholds.places[at + 1]);
+        let lower = Sums([negative_gradient, hessian, rows, 0.0]);
         Some(Candidate { gain, feature: feature.into(), first_bin: bin.midpoint(next.bin) + 1, lower })
     }
 
     #[inline(always)]
-    fn best_gap<S: Simd>(
-        &self,
-        simd: S,
-        whole: Sums,
-        bounds: [f32; 2],
-        rules: &Rules,
-    ) -> Option<(usize, f32)> {
-        let (all_pull, all_curvature) = (f32x8::splat(simd, whole.0[0]), f32x8::splat(simd, whole.0[1]));
-        let unsplit = rules.steps(all_pull, all_curvature, bounds)[1][0];
+    fn best_threshold<S: Simd>(&self, simd: S, whole: Sums, rules: &Rules) -> Option<(usize, f32)> {
+        let (whole_negative_gradient, whole_hessian) =
+            (f32x8::splat(simd, whole.0[0]), f32x8::splat(simd, whole.0[1]));
+        let unsplit = rules.gains(whole_negative_gradient, whole_hessian)[0];
         // A split must save more than rounding could.
         let least_gain = unsplit + 1e-5 * unsplit.abs() + 1e-9;
         let least_rows = rules.least_rows as f32;
 
         let mut positions = f32x8::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
         let (mut best_gains, mut best_positions) = (f32x8::splat(simd, least_gain), positions);
-        let [pulls, curvatures, rows, signs] = &self.gaps.columns;
-        for at in (0..self.gaps.len).step_by(LANES) {
-            let pull = f32x8::from_slice(simd, &pulls[at..at + LANES]);
-            let curvature = f32x8::from_slice(simd, &curvatures[at..at + LANES]);
+        let [negative_gradients, hessians, rows] = &self.thresholds.columns;
+        for at in (0..self.thresholds.len).step_by(LANES) {
+            let negative_gradient = f32x8::from_slice(simd, &negative_gradients[at..at + LANES]);
+            let hessian = f32x8::from_slice(simd, &hessians[at..at + LANES]);
             let rows = f32x8::from_slice(simd, &rows[at..at + LANES]);
-            let [low, low_gain] = rules.steps(pull, curvature, bounds);
-            let [high, high_gain] = rules.steps(all_pull - pull, all_curvature - curvature, bounds);
+            let low_gain = rules.gains(negative_gradient, hessian);
+            let high_gain = rules.gains(whole_negative_gradient - negative_gradient, whole_hessian - hessian);
             let better = (low_gain + high_gain).simd_gt(best_gains)
                 & rows.simd_ge(least_rows)
-                & rows.simd_le(whole.rows() - least_rows)
-                & ((high - low) * f32x8::from_slice(simd, &signs[at..at + LANES])).simd_ge(0.0);
+                & rows.simd_le(whole.rows() - least_rows);
             best_gains = better.select(low_gain + high_gain, best_gains);
             best_positions = better.select(positions, best_positions);
             positions += LANES as f32;

@@ -8,24 +8,11 @@ use crate::{
     unwatched,
 };
 
-const BOOSTING: Boosting = Boosting {
-    trees: 60,
-    learning_rate: 0.15,
-    leaves: 8,
-    bins: 64,
-    least_leaf_rows: 50,
-    l2: 1.0,
-    trends: &[],
-};
+const BOOSTING: Boosting =
+    Boosting { trees: 60, learning_rate: 0.15, leaves: 8, bins: 64, least_leaf_rows: 50, ridge_penalty: 1.0 };
 
-fn boost(
-    boosting: Boosting,
-    features: &Array2<f32>,
-    counts: &[f32],
-    expected: &[f32],
-    weights: &[f32],
-) -> Ensemble {
-    boosting.fit(CountRows { features: features.view(), counts, expected, weights }, &unwatched).unwrap()
+fn boost(features: &Array2<f32>, counts: &[f32], expected: &[f32], weights: &[f32]) -> Ensemble {
+    BOOSTING.fit(CountRows { features: features.view(), counts, expected, weights }, &unwatched).unwrap()
 }
 
 fn root_mean_square(errors: impl ExactSizeIterator<Item = f32>) -> f32 {
@@ -41,7 +28,7 @@ fn boosting_recovers_a_log_ratio_over_its_offset() {
     let expected: Vec<f32> = (0..20_000).map(|row| 1.0 + (row % 7) as f32).collect();
     let draw = |(mean, ratio): (&f32, &f32)| random.sample(Poisson::new(mean * ratio.exp()).unwrap());
     let counts: Vec<f32> = expected.iter().zip(&truth).map(draw).collect();
-    let ensemble = boost(BOOSTING, &features, &counts, &expected, &vec![1.0; 20_000]);
+    let ensemble = boost(&features, &counts, &expected, &vec![1.0; 20_000]);
     let error = root_mean_square(ensemble.predict(features.view()).iter().zip(&truth).map(|(a, b)| a - b));
     assert!(error < 0.05, "{error}");
     assert!(ensemble.is_valid(3) && !ensemble.is_valid(2));
@@ -51,25 +38,8 @@ fn boosting_recovers_a_log_ratio_over_its_offset() {
 fn boosting_gives_the_weighted_mean_of_alternating_counts() {
     let (features, counts) = (Array2::zeros((200, 1)), [0.0, 8.0].repeat(100));
     for (weights, mean) in [([1.0, 1.0], 4.0), ([1.0, 3.0], 6.0)] {
-        let ensemble = boost(BOOSTING, &features, &counts, &[1.0; 200], &weights.repeat(100));
+        let ensemble = boost(&features, &counts, &[1.0; 200], &weights.repeat(100));
         assert!((ensemble.predict(array![[0.0]].view())[0].exp() - mean).abs() < 0.02);
-    }
-}
-
-#[test]
-fn trends_hold_against_the_data() {
-    let features = normal_rows(1, (5_000, 2), 0.0);
-    let counts =
-        features.map_axis(ndarray::Axis(1), |row| (2.0 * row[0]).sin() + (2.0 * row[1]).sin() + 2.0).to_vec();
-    let boosting = Boosting { trends: &[Trend::Rising, Trend::Falling], ..BOOSTING };
-    let ensemble = boost(boosting, &features, &counts, &[2.0; 5_000], &[1.0; 5_000]);
-    for other in [-1.0, 0.0, 1.5] {
-        for (feature, sign) in [(0, 1.0), (1, -1.0)] {
-            let value =
-                |(step, column)| if column == feature { sign * (step as f32 / 50.0 - 3.0) } else { other };
-            let line = ensemble.predict(Array2::from_shape_fn((300, 2), value).view());
-            assert!(line.is_sorted_by(|a, b| *a <= b + 1e-6) && line[299] > line[0] + 0.1);
-        }
     }
 }
 

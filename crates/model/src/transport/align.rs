@@ -1,24 +1,23 @@
-//! Stages 2 and 3: moves the source's residual features toward the target's, as far as the method asks.
+//! Runs stages 2 and 3: moves the source's residual features toward the target's, as far as the method asks.
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, concatenate, s};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
+use super::batches::{Transported, transport};
 use crate::{
     ModelError, Progress, Settings,
     evaluation::report::GeneratorReport,
-    generator::{
-        Examples, Generator, mmd, {self},
-    },
+    generator::{self, Generator, TrainingRows, mmd},
     numerics::random::{sample, stream},
     portion,
-    transport::{Transported, transport},
 };
 
 /// How far an abnormal row is pushed in each feature, in the source's standard deviations.
 const ABNORMAL_PUSH: std::ops::Range<f32> = 4.0..8.0;
 
-/// Finite residual features, `[row, feature]`, in any units. Only `unlabelled` may be empty.
+/// Samples of both domains: finite residual features, `[row, feature]`, in any units, and the residuals of
+/// the rows that have them. Only `unlabelled` may be empty.
 #[derive(Clone, Copy)]
 pub struct Domains<'a> {
     pub source: ArrayView2<'a, f32>,
@@ -35,16 +34,15 @@ pub struct Mapping {
     centre: Array1<f32>,
     scale: Array1<f32>,
     generator: Option<Generator>,
-    /// Each feature's mean move under transport, standardised.
+    /// Never set or read. It holds its place in stored models of format 1.
     mean_transport: Option<Array1<f32>>,
 }
 
 impl Mapping {
+    /// Whether the parts of a stored mapping fit together.
     pub fn is_valid(&self) -> bool {
         let width = self.centre.len();
-        self.scale.len() == width
-            && self.generator.as_ref().is_none_or(|generator| generator.is_valid(width))
-            && self.mean_transport.as_ref().is_none_or(|moves| moves.len() == width)
+        self.scale.len() == width && self.generator.as_ref().is_none_or(|generator| generator.is_valid(width))
     }
 
     fn standardise(&self, rows: ArrayView2<f32>) -> Array2<f32> {
@@ -56,7 +54,7 @@ impl Mapping {
     }
 }
 
-/// Rows are in the source's order and the caller's units.
+/// The source's rows after each stage, in their own order and the caller's units.
 #[derive(Clone, Debug)]
 pub struct Alignment {
     /// After the generator alone.
@@ -69,7 +67,8 @@ pub struct Alignment {
     pub transport: Option<Transported>,
 }
 
-/// Transport costs about `batch_rows` kernel entries for each row and iteration.
+/// Runs the generator and the transport, where the method has them. Transport couples batches of at most
+/// `batch_rows` a side, so its cost for each row grows with that.
 pub fn align(
     domains: Domains,
     settings: &Settings,
@@ -80,27 +79,26 @@ pub fn align(
     let mut unlabelled = mapping.standardise(domains.unlabelled);
     corrupt(&mut unlabelled, settings);
     let labelled = mapping.standardise(domains.labelled);
-    let examples = Examples {
+    let training = TrainingRows {
         source: mapping.standardise(domains.source),
         source_residual: domains.source_residual.to_owned(),
         target: concatenate![Axis(0), labelled, unlabelled],
         labelled,
         labelled_residual: domains.labelled_residual.to_owned(),
     };
-    let target = examples.target.view();
+    let target = training.target.view();
 
     let (mut generated, mut report) = (None, None);
     if settings.method.generates() {
-        let generator = Generator::train(&examples, settings, &portion(progress, 0.0, 0.5))?;
-        let rows = generator.apply(examples.source.view());
-        let [mmd_before, mmd_after] = [&examples.source, &rows].map(|rows| mmd(rows.view(), target).into());
+        let generator = generator::train(&training, settings, &portion(progress, 0.0, 0.5))?;
+        let rows = generator.apply(training.source.view());
+        let [mmd_before, mmd_after] = [&training.source, &rows].map(|rows| mmd(rows.view(), target).into());
         report = Some(GeneratorReport { mmd_before, mmd_after, steps: generator::STEPS });
         (mapping.generator, generated) = (Some(generator), Some(rows));
     }
-    let start = generated.as_ref().unwrap_or(&examples.source);
+    let start = generated.as_ref().unwrap_or(&training.source);
     let carry = || transport(start.view(), target, settings, batch_rows, &portion(progress, 0.5, 1.0));
     let transport = settings.method.transports().then(carry).transpose()?;
-    mapping.mean_transport = transport.as_ref().and_then(|done| (&done.moved - start).mean_axis(Axis(0)));
 
     let generated = generated.map_or_else(|| domains.source.to_owned(), |rows| mapping.restore(&rows));
     let moved = transport.as_ref().map_or_else(|| generated.clone(), |done| mapping.restore(&done.moved));
@@ -120,11 +118,12 @@ fn standardisation(domains: &Domains) -> Result<Mapping, ModelError> {
         return Err(ModelError::Numerical("the residual features are not finite rows of one width".into()));
     }
     // A feature that was constant in the source keeps its units.
-    let scale = source.std_axis(Axis(0), 0.0).mapv(|spread| if spread > 1e-3 { spread } else { 1.0 });
+    let scale =
+        source.std_axis(Axis(0), 0.0).mapv(|deviation| if deviation > 1e-3 { deviation } else { 1.0 });
     Ok(Mapping { centre, scale, ..Mapping::default() })
 }
 
-/// The paper's test of robustness.
+/// The paper's test of robustness: pushes a share of the rows, `settings.abnormal`, far out in every feature.
 fn corrupt(unlabelled: &mut Array2<f32>, settings: &Settings) {
     let (mut random, rows) = (stream(settings.seed, "abnormal"), unlabelled.nrows());
     for row in sample(&mut random, rows, (settings.abnormal * rows as f32) as usize) {

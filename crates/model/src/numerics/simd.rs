@@ -4,12 +4,16 @@
 use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
 use ndarray::ArrayView2;
 
+/// Columns in one vector.
 pub const LANES: usize = 16;
+/// Rows in one strip.
 pub const ROWS: usize = 4;
-/// The term of a point that takes no part, such as padding.
+/// The term of a point that takes no part, such as padding: as an exponent, it gives next to nothing.
 pub const ABSENT: f32 = -1e30;
 
+/// A value for each column of a vector.
 pub type Lanes = [f32; LANES];
+/// A value for each row of a strip.
 pub type Quad = [f32; ROWS];
 
 /// Values in groups of `N`, the last one filled up with `padding`.

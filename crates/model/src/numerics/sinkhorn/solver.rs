@@ -3,77 +3,51 @@
 //! Each sweep scales the rows exactly. Sinkhorn's own step for the columns is the preconditioner of an
 //! L-BFGS ascent on the dual, which needs several times fewer sweeps than that step alone.
 
-use std::{collections::VecDeque, f32::consts::LOG2_E, f64::consts::LN_2, ops::Range};
+use std::{collections::VecDeque, f32::consts::LOG2_E, ops::Range};
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip};
+use ndarray::Array1;
 use rayon::prelude::*;
 
+use super::{
+    cloud::Cloud,
+    lbfgs::{LONGEST_STEP, Remembered, direction},
+};
 use crate::{
     ModelError,
-    generator::kernel::{ABSENT, LANES, Lanes, Packed, Quad, ROWS, Strip, grouped},
+    numerics::simd::{ABSENT, LANES, Lanes, Packed, Quad, ROWS, Strip, grouped},
 };
 
-/// The most that a potential moves between sweeps, in bits. Rows that summed to 1 before therefore
-/// neither overflow nor vanish.
-const LONGEST_STEP: f64 = 30.0;
-const MOST_STRETCH: f64 = 4.0;
+/// The length of L-BFGS's memory.
 const REMEMBERED_STEPS: usize = 12;
 /// The dual's rounding noise, in bits: a step that loses less is not a bad one.
 const DUAL_NOISE: f64 = 2e-5;
-/// A sharp problem is approached through blunter ones, each this many times the next.
+/// Epsilon scaling: a weakly regularised problem is approached through others, each with this many times the
+/// next one's regularisation.
 const COOLING: f32 = 4.0;
+/// The marginal error at which one of those earlier problems is left.
 const ROUGH_TOLERANCE: f64 = 0.05;
 
-/// Weighted points.
-#[derive(Clone, Debug)]
-pub struct Cloud {
-    /// `[point, feature]`, less the centre. Moving a cloud changes no plan, and this keeps exponents small.
-    pub(super) points: Array2<f32>,
-    pub(super) centre: Array1<f32>,
-    /// Sums to 1.
-    pub(super) mass: Array1<f64>,
-}
-
-impl Cloud {
-    pub fn new(points: ArrayView2<f32>, weights: ArrayView1<f32>) -> Result<Self, ModelError> {
-        let mass = weights.mapv(f64::from);
-        let weighted =
-            mass.len() == points.nrows() && mass.iter().all(|&mass| mass >= 0.0) && mass.sum().is_normal();
-        if points.is_empty() || !weighted || !points.iter().all(|value| value.abs() < 1e12) {
-            return Err(ModelError::Numerical("transport needs finite points with some weight".into()));
-        }
-        let mass = &mass / mass.sum();
-        let centre = mass.mapv(|mass| mass as f32).dot(&points);
-        Ok(Self { points: &points - &centre, centre, mass })
-    }
-
-    pub fn uniform(points: ArrayView2<f32>) -> Result<Self, ModelError> {
-        Self::new(points, Array1::ones(points.nrows()).view())
-    }
-
-    fn squared_norms(&self) -> Array1<f64> {
-        self.points.map_axis(Axis(1), |point| f64::from(point.dot(&point)))
-    }
-}
-
+/// The regularisation of a transport problem, and when to stop solving it.
 #[derive(Clone, Copy, Debug)]
 pub struct Solver {
     /// In the units of the cost, which is the squared distance.
     pub regularisation: f32,
     /// The L1 error of the marginals at which to stop.
     pub tolerance: f64,
+    /// The number of sweeps after which to stop, whatever the error.
     pub most_iterations: u32,
 }
 
 /// A coupling: the share of row `i` that goes to column `j` is `2^(row term + column term + row · column)`.
 pub struct Plan<'a> {
+    /// The sweeps over the plan that solving took.
     pub iterations: u32,
     /// The L1 error of the target's marginal; the source's is exact. Over the tolerance if iterations ran out.
     pub marginal_error: f64,
     pub(super) source: &'a Cloud,
     pub(super) target: &'a Cloud,
     /// Bits of exponent for each unit of cost.
-    pub(super) sharpness: f32,
+    pub(super) inverse_temperature: f32,
     pub(super) rows: Packed<ROWS>,
     pub(super) columns: Packed<LANES>,
     pub(super) row_mass: Vec<Quad>,
@@ -89,6 +63,8 @@ struct Sweep {
 }
 
 impl Solver {
+    /// Couples two clouds with the same features. Running out of iterations is no error, but shows in
+    /// [`Plan::marginal_error`].
     pub fn solve<'a>(&self, source: &'a Cloud, target: &'a Cloud) -> Result<Plan<'a>, ModelError> {
         if source.centre.len() != target.centre.len() || !(1e-12..1e30).contains(&self.regularisation) {
             return Err(ModelError::Invalid(
@@ -98,29 +74,29 @@ impl Solver {
         let (source_norms, target_norms) = (source.squared_norms(), target.squared_norms());
         let mean_cost = source_norms.dot(&source.mass) + target_norms.dot(&target.mass);
         let farthest = target_norms.fold(0.0, |most, &norm| norm.max(most));
-        // Up to this sharpness, a cold start is only a few steps from the answer.
+        // Up to this inverse temperature, a cold start is only a few steps from the answer.
         let easy = (48.0 / mean_cost).min(512.0 / farthest) as f32;
         let wanted = LOG2_E / self.regularisation;
         let coolings = (wanted / easy).log(COOLING).ceil().max(0.0) as i32;
 
-        let sharpness = wanted / COOLING.powi(coolings);
+        let inverse_temperature = wanted / COOLING.powi(coolings);
         let log_mass = target.mass.mapv(|mass| mass.log2().max(ABSENT.into()));
         let mut plan = Plan {
             iterations: 0,
             marginal_error: f64::INFINITY,
             source,
             target,
-            sharpness,
-            rows: Packed::new(source.points.view(), 2.0 * sharpness),
+            inverse_temperature,
+            rows: Packed::new(source.points.view(), 2.0 * inverse_temperature),
             columns: Packed::new(target.points.view(), 1.0),
             row_mass: grouped(source.mass.iter().map(|&mass| mass as f32), 0.0),
             row_terms: Vec::new(),
-            potentials: &log_mass - target_norms * f64::from(sharpness),
+            potentials: &log_mass - target_norms * f64::from(inverse_temperature),
         };
         for _ in 0..coolings {
             plan.ascend(ROUGH_TOLERANCE, self.most_iterations / 2);
-            plan.sharpness *= COOLING;
-            plan.rows = Packed::new(source.points.view(), 2.0 * plan.sharpness);
+            plan.inverse_temperature *= COOLING;
+            plan.rows = Packed::new(source.points.view(), 2.0 * plan.inverse_temperature);
             plan.potentials = (&plan.potentials - &log_mass) * f64::from(COOLING) + &log_mass;
         }
         plan.ascend(self.tolerance, self.most_iterations);
@@ -229,40 +205,4 @@ fn as_terms(potentials: &Array1<f64>) -> Vec<Lanes> {
 
 pub(super) fn add_lanes(sums: &mut Array1<f64>, lanes: &[Lanes]) {
     sums.iter_mut().zip(lanes.as_flattened()).for_each(|(sum, &value)| *sum += f64::from(value));
-}
-
-/// An earlier step, and the change in the columns' mass that it caused.
-struct Remembered {
-    step: Array1<f64>,
-    change: Array1<f64>,
-    curvature: f64,
-}
-
-/// L-BFGS's two loops, newest step first. With no memory, this is Sinkhorn's `log2(wanted / actual)`.
-fn direction(wanted: &Array1<f64>, actual: &Array1<f64>, memory: &VecDeque<Remembered>) -> Array1<f64> {
-    let mut direction = wanted - actual;
-    let mut shares = Vec::with_capacity(memory.len());
-    for past in memory {
-        let share = past.step.dot(&direction) / past.curvature;
-        direction.scaled_add(-share, &past.change);
-        shares.push(share);
-    }
-    let response = Zip::from(wanted).and(actual).map_collect(|&wanted, &actual| {
-        if wanted == 0.0 {
-            0.0
-        } else if (wanted - actual).abs() < 0.01 * wanted {
-            1.0 / (wanted.midpoint(actual) * LN_2)
-        } else {
-            (wanted / actual).log2().clamp(-LONGEST_STEP, LONGEST_STEP) / (wanted - actual)
-        }
-    });
-    // Sinkhorn's step falls short, since the rows push back. The last step shows by how much.
-    let shortfall =
-        memory.front().map_or(1.0, |last| last.curvature / last.change.dot(&(&response * &last.change)));
-    direction *= &(response * shortfall.clamp(1.0, MOST_STRETCH));
-    for (past, share) in memory.iter().zip(shares).rev() {
-        let correction = share - past.change.dot(&direction) / past.curvature;
-        direction.scaled_add(correction, &past.step);
-    }
-    direction
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, Axis};
 
-use super::{Plan, sinkhorn::add_lanes};
-use crate::generator::kernel::{ABSENT, LANES, Lanes, Quad, ROWS, Strip, grouped};
+use super::solver::{Plan, add_lanes};
+use crate::numerics::simd::{ABSENT, LANES, Lanes, Quad, ROWS, Strip, grouped};
 
 /// Entries are ranked by cost in bands 1% wide, which needs no sort: a band is a float's leading bits.
 const BAND_SHIFT: u32 = 17;
@@ -16,8 +16,9 @@ const BANDS: usize = 2_048;
 pub struct Projection {
     /// `[source row, feature]`: the mean of the target rows that a row is still coupled to, if any.
     pub barycentres: Array2<f32>,
-    /// The share of each row's own mass that was kept.
+    /// The share of each source row's own mass that was kept.
     pub source_kept: Vec<f32>,
+    /// The share of each target row's own mass that was kept.
     pub target_kept: Vec<f32>,
 }
 
@@ -95,8 +96,8 @@ impl Plan<'_> {
         let columns =
             self.target.points.map_axis(Axis(1), |column| column.dot(&column) - 2.0 * column.dot(&apart));
         ScoreTerms {
-            rows: grouped(rows * -self.sharpness - 1.0, 0.0),
-            columns: grouped(columns * -self.sharpness, ABSENT),
+            rows: grouped(rows * -self.inverse_temperature - 1.0, 0.0),
+            columns: grouped(columns * -self.inverse_temperature, ABSENT),
         }
     }
 
