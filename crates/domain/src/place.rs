@@ -10,7 +10,9 @@ pub const FAR_METRES: f64 = 9000.0;
 
 /// Exact enough within a city, and large for any two places that are far apart.
 pub fn metres(a: Position, b: Position) -> f64 {
-    let east = (a[1] - b[1]) * a[0].midpoint(b[0]).to_radians().cos();
+    // The shorter way round may cross the antimeridian.
+    let apart = (a[1] - b[1]).abs();
+    let east = apart.min(360.0 - apart) * a[0].midpoint(b[0]).to_radians().cos();
     ((a[0] - b[0]).powi(2) + east.powi(2)).sqrt() * METRES_PER_DEGREE
 }
 
