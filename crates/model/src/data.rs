@@ -6,20 +6,24 @@ use ndarray::{Array2, s};
 /// What is known about an hour beforehand.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Covariates {
+    /// The hour that the rest describes.
     pub hour: Hour,
     /// The local date, as days since 1970.
     pub day: i32,
-    /// On the local clock, 0 to 23.
+    /// The hour on the local clock, 0 to 23.
     pub hour_of_day: u8,
-    /// 0 is Monday.
+    /// From 0, Monday, to 6.
     pub weekday: u8,
+    /// The day is a holiday in the system's calendar.
     pub holiday: bool,
     /// The system's calendar has an event on this day.
     pub event: bool,
-    /// NaN where unknown, as is precipitation.
+    /// In degrees Celsius; NaN where unknown.
     pub temperature_c: f32,
+    /// Millimetres in the hour; NaN where unknown.
     pub precipitation_mm: f32,
-    /// The following hour's, so that a forecast does not depend on how many hours are asked for.
+    /// The following hour's precipitation, so that a forecast does not depend on how many hours are asked
+    /// for.
     pub next_precipitation_mm: f32,
 }
 
@@ -33,6 +37,7 @@ impl Covariates {
 /// Counts over consecutive hours. NaN is unknown or closed; an hour without data is a row of NaN.
 #[derive(Clone, Debug)]
 pub struct Panel {
+    /// One for each hour.
     pub covariates: Vec<Covariates>,
     /// `[hour, station]`
     pub departures: Array2<f32>,
@@ -52,12 +57,14 @@ impl Panel {
     }
 }
 
-/// What an adaptation is fitted on. Both panels have a column for each site.
+/// What an adaptation is fitted on.
 #[derive(Clone, Debug)]
 pub struct Dataset {
+    /// One for each column of both panels.
     pub stations: Vec<Station>,
     /// The earlier year; absent where there is none.
     pub source: Option<Panel>,
+    /// The recent window, to which the model is adapted.
     pub target: Panel,
 }
 
@@ -74,9 +81,12 @@ pub struct FlowForecast {
     pub shared_variance: Vec<f32>,
 }
 
+/// A forecast of every station over consecutive hours.
 #[derive(Clone, Debug)]
 pub struct Forecast {
+    /// The trips that start at each station.
     pub departures: FlowForecast,
+    /// The trips that end at each station; absent for a model fitted on departures only.
     pub arrivals: Option<FlowForecast>,
     /// `[station]`: it has no history, and is forecast from its neighbours.
     pub from_neighbours: Vec<bool>,

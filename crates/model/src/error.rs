@@ -1,15 +1,21 @@
 //! How a fit fails, and how it reports progress.
 
+/// Why a model could not be fitted or opened.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ModelError {
+    /// A setting or the shape of the data is wrong.
     #[error("{0}")]
     Invalid(String),
+    /// The windows hold too few counts to fit on.
     #[error("too little data: {0}")]
     TooLittleData(String),
+    /// A solver did not converge, or a figure left its range.
     #[error("the fit failed: {0}")]
     Numerical(String),
+    /// A stored model is damaged, or comes from a newer release.
     #[error("unusable artifact: {0}")]
     Artifact(String),
+    /// The [`Progress`] asked to stop.
     #[error("cancelled")]
     Cancelled,
 }

@@ -5,18 +5,25 @@ use std::sync::Arc;
 use dockcast_domain::stations::Station;
 
 use crate::{
-    Covariates, Dataset, Forecast, ModelError, Panel, Preset, Progress, Report, Settings,
+    data::{Covariates, Dataset, Forecast, Panel},
+    error::{ModelError, Progress},
+    evaluation::report::Report,
     full::{self, FullModel, FullState},
     paper::{self, PaperModel, PaperState},
+    settings::{Preset, Settings},
 };
 
+/// A fitted model. It never changes, and is cheap to clone.
 #[derive(Clone)]
 pub enum Model {
+    /// Of preset `full`.
     Full(Arc<FullModel>),
+    /// Of preset `paper`.
     Paper(Arc<PaperModel>),
 }
 
-/// The same data and settings give the same model, whatever the number of threads.
+/// Fits a model that carries the source over to the target, and reports on the fit. The same data and
+/// settings give the same model, whatever the number of threads.
 pub fn adapt(
     dataset: &Dataset,
     settings: &Settings,
@@ -33,68 +40,73 @@ pub fn adapt(
 }
 
 impl Model {
-    /// The state at the start of the target: last year's prior. `sites` may differ from the fit's.
-    pub fn prior_state(&self, sites: &[Station]) -> ModelState {
+    /// The state at the start of the target: last year's prior. `stations` may differ from the fit's.
+    pub fn prior_state(&self, stations: &[Station]) -> ModelState {
         match self {
-            Self::Full(model) => ModelState::Full(model.prior_state(sites).into()),
-            Self::Paper(_) => self.blank_state(sites),
+            Self::Full(model) => ModelState::Full(model.prior_state(stations).into()),
+            Self::Paper(_) => self.blank_state(stations),
         }
     }
 
     /// A state that has seen no counts.
-    pub fn blank_state(&self, sites: &[Station]) -> ModelState {
+    pub fn blank_state(&self, stations: &[Station]) -> ModelState {
         match self {
-            Self::Full(model) => ModelState::Full(model.blank_state(sites).into()),
-            Self::Paper(model) => ModelState::Paper(PaperState::new(model.clone(), sites)),
+            Self::Full(model) => ModelState::Full(model.blank_state(stations).into()),
+            Self::Paper(model) => ModelState::Paper(PaperState::new(model.clone(), stations)),
         }
     }
 }
 
-/// Takes in hours in increasing order, and forecasts.
+/// A model's running state: it takes in hours in increasing order, and forecasts.
 #[derive(Clone)]
 pub enum ModelState {
+    /// Of preset `full`.
     Full(Box<FullState>),
+    /// Of preset `paper`.
     Paper(PaperState),
 }
 
 impl ModelState {
+    /// Takes in one row of a panel, whose columns are the stations that the state was made for.
     pub fn observe(&mut self, panel: &Panel, row: usize) {
-        let (moment, departures) = (&panel.covariates[row], panel.departures.row(row));
+        let (covariates, departures) = (&panel.covariates[row], panel.departures.row(row));
         let arrivals = panel.arrivals.as_ref().map(|counts| counts.row(row));
         match self {
-            _ if departures.iter().all(|count| count.is_nan()) => self.pass(moment),
-            Self::Full(tracker) => tracker.observe(moment, departures, arrivals),
-            Self::Paper(tracker) => tracker.observe(moment, [Some(departures), arrivals]),
+            _ if departures.iter().all(|count| count.is_nan()) => self.pass(covariates),
+            Self::Full(state) => state.observe(covariates, departures, arrivals),
+            Self::Paper(state) => state.observe(covariates, [Some(departures), arrivals]),
         }
     }
 
-    /// An hour without counts: only its weather is news.
-    pub fn pass(&mut self, moment: &Covariates) {
-        if let Self::Full(tracker) = self {
-            tracker.pass(moment);
+    /// Takes in an hour without counts, of which only the weather is news.
+    pub fn pass(&mut self, covariates: &Covariates) {
+        if let Self::Full(state) = self {
+            state.pass(covariates);
         }
     }
 
+    /// Takes in every row of a panel.
     pub fn replay(&mut self, panel: &Panel) {
         (0..panel.covariates.len()).for_each(|row| self.observe(panel, row));
     }
 
-    /// `moments` are consecutive. An hour's forecast does not depend on how many follow it.
-    pub fn forecast(&self, moments: &[Covariates], active: &[bool]) -> Forecast {
+    /// Forecasts consecutive `hours` for the stations that are `active`. An hour's forecast does not depend
+    /// on how many follow it.
+    pub fn forecast(&self, hours: &[Covariates], active: &[bool]) -> Forecast {
         match self {
-            Self::Full(tracker) => tracker.forecast(moments, active),
-            Self::Paper(tracker) => tracker.forecast(moments, active),
+            Self::Full(state) => state.forecast(hours, active),
+            Self::Paper(state) => state.forecast(hours, active),
         }
     }
 
-    /// A forecast that ends with the last of `moments`, and leaves out the others where it can.
-    pub(crate) fn forecast_last(&self, moments: &[Covariates], active: &[bool]) -> Forecast {
-        let (Self::Full(_), [earlier @ .., _, _]) = (self, moments) else {
-            return self.forecast(moments, active);
+    /// A forecast that ends with the last of `hours`, and leaves out the others where it can.
+    pub(crate) fn forecast_last(&self, hours: &[Covariates], active: &[bool]) -> Forecast {
+        let (Self::Full(_), [earlier @ .., _, _]) = (self, hours) else {
+            return self.forecast(hours, active);
         };
-        let (earlier, last) = moments.split_at(earlier.len() + 1);
+        let (earlier, last) = hours.split_at(earlier.len() + 1);
         let mut later = self.clone();
-        earlier.iter().for_each(|moment| later.pass(moment));
+        earlier.iter().for_each(|covariates| later.pass(covariates));
         later.forecast(last, active)
     }
 }

@@ -10,7 +10,7 @@ use rand_distr::Poisson;
 use sha2::{Digest, Sha256};
 
 use super::*;
-use crate::numerics::random::stream;
+use crate::{numerics::random::stream, simulated::plain_hour};
 
 const STATIONS: usize = 8;
 const PRESETS: [Preset; 2] = [Preset::Paper, Preset::Full];
@@ -18,26 +18,12 @@ const PRESETS: [Preset; 2] = [Preset::Paper, Preset::Full];
 const THIS_YEAR: Hour = 20_171 * DAY;
 const ALL: [bool; STATIONS] = [true; STATIONS];
 
-fn moment(hour: Hour) -> Covariates {
-    Covariates {
-        hour,
-        day: hour / DAY,
-        hour_of_day: (hour % DAY) as u8,
-        weekday: ((hour / DAY + 3) % 7) as u8,
-        holiday: false,
-        event: false,
-        temperature_c: f32::NAN,
-        precipitation_mm: f32::NAN,
-        next_precipitation_mm: f32::NAN,
-    }
-}
-
-fn moments(from: Hour, hours: Hour) -> Vec<Covariates> {
-    (from..from + hours).map(moment).collect()
+fn consecutive(from: Hour, hours: Hour) -> Vec<Covariates> {
+    (from..from + hours).map(plain_hour).collect()
 }
 
 /// Stations stand in a row, and get busier along it.
-fn site(place: f64) -> Station {
+fn station_at(place: f64) -> Station {
     Station {
         ids: vec![format!("s{place}")],
         position: Some([40.0 + 0.005 * place, -74.0]),
@@ -51,16 +37,12 @@ fn panel(from: Hour, hours: Hour) -> Panel {
         let daylight = if (7..20).contains(&(hour % 24)) { 1.0 } else { 0.15 };
         random.sample(Poisson::new(daylight * (0.5 + station as f32)).unwrap())
     });
-    Panel { covariates: moments(from, hours), departures, arrivals: None }
+    Panel { covariates: consecutive(from, hours), departures, arrivals: None }
 }
 
 fn town() -> Dataset {
-    let sites = (0..STATIONS).map(|place| site(place as f64)).collect();
-    Dataset {
-        stations: sites,
-        source: Some(panel(THIS_YEAR - 52 * WEEK, 2 * WEEK)),
-        target: panel(THIS_YEAR, WEEK),
-    }
+    let stations = (0..STATIONS).map(|place| station_at(place as f64)).collect();
+    Dataset { stations, source: Some(panel(THIS_YEAR - 52 * WEEK, 2 * WEEK)), target: panel(THIS_YEAR, WEEK) }
 }
 
 fn small_samples() -> Tuning {
@@ -77,12 +59,12 @@ fn fit(dataset: &Dataset, method: Method, preset: Preset) -> Result<(Model, Repo
 }
 
 fn replayed(model: &Model, dataset: &Dataset) -> ModelState {
-    let mut tracker = model.prior_state(&dataset.stations);
-    tracker.replay(&dataset.target);
-    tracker
+    let mut state = model.prior_state(&dataset.stations);
+    state.replay(&dataset.target);
+    state
 }
 
-fn paper_tracker(dataset: &Dataset) -> ModelState {
+fn paper_state(dataset: &Dataset) -> ModelState {
     replayed(&fit(dataset, Method::FineTune, Preset::Paper).unwrap().0, dataset)
 }
 
@@ -120,7 +102,7 @@ fn the_model_does_not_depend_on_the_threads_and_survives_storage() {
         assert!(one.to_artifacts() == three.to_artifacts());
         let stored = Model::from_artifacts(&one.to_artifacts()).unwrap();
         let [before, after] = [one, stored]
-            .map(|model| replayed(&model, &town).forecast(&moments(THIS_YEAR + WEEK, DAY), &ALL));
+            .map(|model| replayed(&model, &town).forecast(&consecutive(THIS_YEAR + WEEK, DAY), &ALL));
         assert_eq!(before.departures.mean, after.departures.mean);
         let arrivals = after.arrivals.unwrap().mean;
         assert!(arrivals[[0, 12]] > 2.0 * arrivals[[7, 12]], "{preset}");
@@ -156,7 +138,7 @@ fn altered_artifacts_with_a_right_checksum_are_refused_or_safe() {
                 continue;
             };
             let forecast =
-                model.prior_state(&town.stations).forecast(&moments(THIS_YEAR, 2), &ALL).departures;
+                model.prior_state(&town.stations).forecast(&consecutive(THIS_YEAR, 2), &ALL).departures;
             assert!(forecast.mean.iter().all(|mean| (0.0..=1e6).contains(mean)));
         }
         assert!(refused > 0);
@@ -168,16 +150,21 @@ fn a_station_without_history_follows_its_neighbours_with_a_wide_range() {
     let town = town();
     for preset in PRESETS {
         let model = fit(&town, Method::FineTune, preset).unwrap().0;
-        let mut sites: Vec<Station> = town.stations.iter().rev().cloned().collect();
-        sites.extend([site(0.5), site(6.5), Station { position: None, ..site(9.0) }, site(10.0)]);
-        let active: Vec<bool> = (0..12).map(|site| site < 11).collect();
+        let mut stations: Vec<Station> = town.stations.iter().rev().cloned().collect();
+        stations.extend([
+            station_at(0.5),
+            station_at(6.5),
+            Station { position: None, ..station_at(9.0) },
+            station_at(10.0),
+        ]);
+        let active: Vec<bool> = (0..12).map(|station| station < 11).collect();
         let mut departures = Array2::from_elem((WEEK as usize, 12), f32::NAN);
         departures.slice_mut(s![.., ..STATIONS;-1]).assign(&town.target.departures);
-        let mut tracker = model.prior_state(&sites);
-        tracker.replay(&Panel { departures, ..town.target.clone() });
-        let outlook = tracker.forecast(&moments(THIS_YEAR + WEEK + 12, 1), &active);
-        assert_eq!(outlook.from_neighbours[7..], [false, true, true, true, false]);
-        let at = |site| outlook.departures.at(site, 0);
+        let mut state = model.prior_state(&stations);
+        state.replay(&Panel { departures, ..town.target.clone() });
+        let forecast = state.forecast(&consecutive(THIS_YEAR + WEEK + 12, 1), &active);
+        assert_eq!(forecast.from_neighbours[7..], [false, true, true, true, false]);
+        let at = |station| forecast.departures.at(station, 0);
         assert!(at(0).mean > at(7).mean && at(9).mean > 1.5 * at(8).mean && at(10).mean > 0.0, "{preset}");
         assert!(at(9).dispersion < at(1).dispersion && at(11).mean == 0.0, "{preset}");
     }
@@ -185,8 +172,8 @@ fn a_station_without_history_follows_its_neighbours_with_a_wide_range() {
 
 #[test]
 fn a_paper_forecast_depends_neither_on_the_hours_that_follow_nor_on_fresh_counts() {
-    let (tracker, now) = (paper_tracker(&town()), THIS_YEAR + WEEK);
-    let means = |from, hours| tracker.forecast(&moments(from, hours), &ALL).departures.mean;
+    let (state, now) = (paper_state(&town()), THIS_YEAR + WEEK);
+    let means = |from, hours| state.forecast(&consecutive(from, hours), &ALL).departures.mean;
     let week = means(now, WEEK);
     assert_eq!(means(now, 3), week.slice(s![.., ..3]));
     assert!((means(now + 30 * WEEK, WEEK).sum() / week.sum() - 1.0).abs() < 0.1);
@@ -196,10 +183,11 @@ fn a_paper_forecast_depends_neither_on_the_hours_that_follow_nor_on_fresh_counts
 fn preset_paper_copes_with_bare_data() {
     let mut town = town();
     town.source = None;
-    town.stations.iter_mut().for_each(|site| site.position = None);
+    town.stations.iter_mut().for_each(|station| station.position = None);
     town.target.departures.slice_mut(s![50..80, ..]).fill(f32::NAN);
-    let next_day =
-        |town: &Dataset| paper_tracker(town).forecast(&moments(THIS_YEAR + WEEK, DAY), &ALL).departures.mean;
+    let next_day = |town: &Dataset| {
+        paper_state(town).forecast(&consecutive(THIS_YEAR + WEEK, DAY), &ALL).departures.mean
+    };
     assert!(next_day(&town)[[7, 12]] > 2.0 * next_day(&town)[[0, 12]]);
 
     let mut silent = self::town();

@@ -1,21 +1,24 @@
-//! Stages 2 to 4 for one flow: moves the source's rows toward the target's, and fits the predictor on both.
+//! Stages 2 and 3 as preset `full` uses them: moves one flow's source rows toward the target's, as far as
+//! helps, and hands both to the predictor.
 
 use ndarray::{Array1, Array2, aview2};
 
 use crate::{
-    Dataset, Method, ModelError, Progress, Report, Settings,
-    anchor::shares::counts::Tally,
-    evaluation::report::{RowCounts, Shift, StageLoss, StationHour, TransportReport},
-    full::replay::Row,
-    portion,
+    anchor::shares::counts::DecayedCounts,
+    data::Dataset,
+    error::{ModelError, Progress, portion},
+    evaluation::report::{Report, RowCounts, Shift, StageLoss, StationHour, TransportReport},
     predictor::{
-        correction::{Examples, Predictor},
-        dispersion::Spread,
+        correction::Correction,
+        dispersion::DispersionModel,
         features::{Features, NAMES, RESIDUALS},
+        rows::{Examples, TrainingRow},
     },
+    settings::{Method, Settings},
     transport::{Alignment, Domains, Mapping, align},
 };
 
+/// The most rows on each side of one transport problem.
 const BATCH_ROWS: usize = 128;
 /// How much of the way to its transported place a source row may go. The labelled target chooses.
 const STRENGTHS: [f32; 3] = [0.05, 0.3, 1.0];
@@ -29,18 +32,19 @@ const STAGE_LOSS: &str = "Poisson deviance of the stations' shares of each hour'
     rows. The stages between anchor and predictor are regressions on source rows alone; the predictor has seen the \
     target rows.";
 
+/// What stages 2 to 4 leave for one flow.
 pub struct Transfer {
     pub mapping: Mapping,
-    pub predictor: Predictor,
-    pub spread: Spread,
+    pub correction: Correction,
+    pub dispersion: DispersionModel,
     pub report: Report,
 }
 
-/// Both sets of rows are in random order.
+/// Runs the stages that the method has. Both sets of rows are in random order.
 pub fn transfer(
     dataset: &Dataset,
-    source: &[Row],
-    target: &[Row],
+    source: &[TrainingRow],
+    target: &[TrainingRow],
     settings: &Settings,
     progress: Progress,
 ) -> Result<Transfer, ModelError> {
@@ -52,13 +56,13 @@ pub fn transfer(
         .then(|| aligned([source, labelled, unlabelled], settings, &portion(progress, 0.0, 0.6)))
         .transpose()?;
 
-    let mut held_out = Examples::default();
-    held_out.add(labelled, 1.0);
-    let mut stages = vec![("anchor", held_out.loss(&Predictor::default()))];
+    let mut labelled_examples = Examples::default();
+    labelled_examples.add(labelled, 1.0);
+    let mut stages = vec![("anchor", Correction::default().loss(&labelled_examples))];
     let mut examples = Examples::default();
     if method.fits_on_source() {
         let trial = &source[..source.len().min(TRIAL_ROWS)];
-        let loss = |examples: Examples| held_out.loss(&Predictor::linear(&examples));
+        let loss = |examples: Examples| Correction::linear(&examples).loss(&labelled_examples);
         stages.push(("source", loss(unmoved(trial))));
         examples = match &alignment {
             Some(alignment) => {
@@ -79,15 +83,15 @@ pub fn transfer(
     if method.fits_on_target() {
         examples.add(labelled, settings.target_weight);
     }
-    let (mut linear, mut predictor) = Default::default();
+    let (mut linear, mut correction) = Default::default();
     if method != Method::AnchorOnly {
-        linear = Predictor::linear(&examples);
-        predictor = linear.boosted(&examples, &portion(progress, 0.7, 0.95))?;
-        stages.push(("predictor", held_out.loss(&predictor)));
+        linear = Correction::linear(&examples);
+        correction = linear.boosted(&examples, &portion(progress, 0.7, 0.95))?;
+        stages.push(("predictor", correction.loss(&labelled_examples)));
     }
 
     let [source_features, target_features] = [source, labelled].map(|rows| features(rows.iter()));
-    let cells = |rows: &[&[Row]]| -> Vec<StationHour> {
+    let cells = |rows: &[&[TrainingRow]]| -> Vec<StationHour> {
         rows.iter().copied().flatten().map(|row| row.cell).collect()
     };
     let report = Report {
@@ -101,26 +105,33 @@ pub fn transfer(
         stage_loss: STAGE_LOSS.into(),
     };
     let mapping = alignment.map(|alignment| alignment.mapping).unwrap_or_default();
-    Ok(Transfer { mapping, predictor, spread: spread(&linear, source, labelled), report })
+    Ok(Transfer { mapping, correction, dispersion: fit_dispersion(&linear, source, labelled), report })
 }
 
-/// Fitted around the regression: unlike trees, it does no better on its own rows than on new ones.
-fn spread(linear: &Predictor, source: &[Row], labelled: &[Row]) -> Spread {
-    let rows: Vec<&Row> = labelled.iter().chain(source.iter().take(labelled.len().max(TRIAL_ROWS))).collect();
+/// Fits around the regression alone: unlike trees, it does no better on its own rows than on new ones.
+fn fit_dispersion(linear: &Correction, source: &[TrainingRow], labelled: &[TrainingRow]) -> DispersionModel {
+    let rows: Vec<&TrainingRow> =
+        labelled.iter().chain(source.iter().take(labelled.len().max(TRIAL_ROWS))).collect();
     let factors = linear.factors(aview2(&features(rows.iter().copied())));
     let means: Vec<f32> = rows.iter().zip(factors).map(|(row, factor)| row.expected * factor).collect();
-    Spread::fit(&rows, &means)
+    DispersionModel::fit(&rows, &means)
 }
 
-fn features<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<Features> {
+fn features<'a>(rows: impl Iterator<Item = &'a TrainingRow>) -> Vec<Features> {
     rows.map(|row| row.features).collect()
 }
 
-fn aligned(rows: [&[Row]; 3], settings: &Settings, progress: Progress) -> Result<Alignment, ModelError> {
+fn aligned(
+    rows: [&[TrainingRow]; 3],
+    settings: &Settings,
+    progress: Progress,
+) -> Result<Alignment, ModelError> {
     let [source, labelled, unlabelled] = rows.map(|rows| {
         Array2::from_shape_fn((rows.len(), RESIDUALS), |(row, feature)| rows[row].features[feature])
     });
-    let residual = |row: &Row| Tally { seen: row.count, expected: row.allotted }.contrast(1.0);
+    let residual = |row: &TrainingRow| {
+        DecayedCounts { observed: row.count, expected: row.offset }.bounded_log_ratio(1.0)
+    };
     let [source_residual, labelled_residual] =
         [0, 1].map(|set| Array1::from_iter(rows[set].iter().map(residual)));
     let domains = Domains {
@@ -133,14 +144,14 @@ fn aligned(rows: [&[Row]; 3], settings: &Settings, progress: Progress) -> Result
     align(domains, settings, BATCH_ROWS, progress)
 }
 
-fn unmoved(rows: &[Row]) -> Examples {
+fn unmoved(rows: &[TrainingRow]) -> Examples {
     let mut examples = Examples::default();
     examples.add(rows, 1.0);
     examples
 }
 
 /// The rows, `strength` of the way to their `places`, and weighted by the share of their mass that was `kept`.
-fn moved(rows: &[Row], places: &Array2<f32>, strength: f32, kept: Option<&[f32]>) -> Examples {
+fn moved(rows: &[TrainingRow], places: &Array2<f32>, strength: f32, kept: Option<&[f32]>) -> Examples {
     let mut examples = Examples::default();
     for (index, (row, place)) in rows.iter().zip(places.rows()).enumerate() {
         let mut features = row.features;

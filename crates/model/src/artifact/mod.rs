@@ -1,89 +1,41 @@
-//! A model as three checksummed byte strings. Each starts with its preset.
+//! A model's stored form: three checksummed parts, named `anchor`, `generator-transport` and `predictor`.
+//!
+//! # Format 2
+//!
+//! A part is a map from names to entries, in order of name, in postcard's encoding. An entry is a list of rows
+//! of `f32`, `f64`, `i32`, `u8` or text, and every list has its length stored. No live struct is serialised.
+//!
+//! | Entry | Rows |
+//! |---|---|
+//! | `preset`, `flows` | In every part: the preset's name, and `departures` with or without `arrivals` |
+//! | `stations/ids`, `stations/positions` | One for each station. An unknown position is an empty row |
+//! | `departures/total/blocks`, `…/mean`, `…/covariance` | The filter's blocks by name, a row of means for each, and the covariance of them all |
+//! | `departures/shares/slots`, and the other tables | One for each cell, with every station's observed and expected trips |
+//! | `departures/correction/features` | The names of the features that the coefficients and the trees refer to |
+//!
+//! `full.rs`, `paper.rs` and `learners.rs` name every entry, once for both writing and reading.
+//!
+//! # How to grow it
+//!
+//! A model is read by overwriting a neutral one, so whatever a stored model lacks keeps its neutral value.
+//!
+//! - **A setting or a table:** store it under a new name, and let its default change no forecast.
+//! - **States of the filter:** add a block to `BLOCKS`, or states to the end of a block. Older models get them at
+//!   their prior, uncorrelated with the rest. A prior mean of zero leaves their expected log rate as it was.
+//! - **A feature:** add its name anywhere. Older models give it no coefficient and no split.
+//!
+//! None of these needs a new format version. A release refuses a name that it does not know, rather than forecast
+//! without it. Never rename an entry or change its meaning: for that, raise the version and add a migration from
+//! the older entries to the newer, as `format1.rs` is.
 
-use std::sync::Arc;
+mod archive;
+mod format1;
+mod full;
+mod learners;
+mod paper;
+mod parts;
+mod record;
+#[cfg(test)]
+mod tests;
 
-use serde::{Serialize, de::DeserializeOwned};
-use sha2::{Digest, Sha256};
-
-use crate::{Model, ModelError, Preset, full::FullModel, paper::PaperModel};
-
-/// Raise it with any change to the serialised form of a part, and keep reading the older ones.
-const FORMAT_VERSION: i32 = 1;
-const ANCHOR: &str = "anchor";
-const TRANSPORT: &str = "generator-transport";
-const PREDICTOR: &str = "predictor";
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Artifact {
-    pub part: String,
-    pub format_version: i32,
-    /// In hexadecimal.
-    pub sha256: String,
-    pub bytes: Vec<u8>,
-}
-
-fn checksum(bytes: &[u8]) -> String {
-    hex::encode(Sha256::digest(bytes))
-}
-
-fn write(part: &str, preset: Preset, content: &impl Serialize) -> Artifact {
-    let bytes = postcard::to_stdvec(&(preset, content)).expect("every sequence in a model knows its length");
-    Artifact { part: part.into(), format_version: FORMAT_VERSION, sha256: checksum(&bytes), bytes }
-}
-
-/// The start of a part's bytes, as a `T`.
-fn read<T: DeserializeOwned>(artifacts: &[Artifact], part: &str) -> Result<T, ModelError> {
-    let refuse = |cause: &str| ModelError::Artifact(format!("the {part} {cause}"));
-    let artifact =
-        artifacts.iter().find(|artifact| artifact.part == part).ok_or_else(|| refuse("is missing"))?;
-    match artifact.format_version {
-        FORMAT_VERSION => {}
-        ..FORMAT_VERSION => return Err(refuse("has no valid format version")),
-        newer => return Err(refuse(&format!("has format {newer}, from a newer release of dockcast"))),
-    }
-    if checksum(&artifact.bytes) != artifact.sha256 {
-        return Err(refuse("does not match its checksum: it is cut off or damaged"));
-    }
-    postcard::from_bytes(&artifact.bytes).map_err(|cause| refuse(&format!("cannot be read: {cause}")))
-}
-
-fn content<T: DeserializeOwned>(artifacts: &[Artifact], part: &str) -> Result<T, ModelError> {
-    read(artifacts, part).map(|(_, content): (Preset, T)| content)
-}
-
-impl Model {
-    pub fn to_artifacts(&self) -> Vec<Artifact> {
-        fn parts(
-            preset: Preset,
-            anchor: &impl Serialize,
-            transport: &impl Serialize,
-            predictor: &impl Serialize,
-        ) -> Vec<Artifact> {
-            vec![
-                write(ANCHOR, preset, anchor),
-                write(TRANSPORT, preset, transport),
-                write(PREDICTOR, preset, predictor),
-            ]
-        }
-        match self {
-            Self::Full(model) => parts(Preset::Full, &model.anchor, &model.transport, &model.predictor),
-            Self::Paper(model) => parts(Preset::Paper, &model.anchor, &model.transport, &model.predictor),
-        }
-    }
-
-    /// Checks every shape too, since users upload these.
-    pub fn from_artifacts(artifacts: &[Artifact]) -> Result<Self, ModelError> {
-        macro_rules! open {
-            ($model:ident) => {{
-                let (anchor, transport) = (content(artifacts, ANCHOR)?, content(artifacts, TRANSPORT)?);
-                let model = $model { anchor, transport, predictor: content(artifacts, PREDICTOR)? };
-                model.validate()?;
-                Arc::new(model)
-            }};
-        }
-        Ok(match read(artifacts, ANCHOR)? {
-            Preset::Full => Self::Full(open!(FullModel)),
-            Preset::Paper => Self::Paper(open!(PaperModel)),
-        })
-    }
-}
+pub use parts::Artifact;

@@ -5,29 +5,34 @@ use std::sync::Arc;
 use dockcast_domain::time::{DAY, WEEK};
 use ndarray::Array2;
 
-use super::{AnchorPart, FlowPredictor, FullModel, PredictorPart, TransportPart};
+use super::{
+    forecast::{FlowPredictor, Predictors},
+    model::{FittedStation, FullModel},
+    replay,
+    state::{LearntState, SystemState},
+};
 use crate::{
-    Dataset, Method, ModelError, Panel, Progress, Report, Settings,
     anchor::{
-        fit::{Period, tune},
-        shares::state::is_known,
-        total::weather::Weather,
+        fit::{TrainingWindow, tune},
+        shares::{neighbours::finite_position, state::is_known},
+        total::weather::WeatherState,
     },
-    full::{
-        replay,
-        state::{History, System},
-    },
+    data::{Dataset, Panel},
+    error::{ModelError, Progress, portion},
+    evaluation::report::Report,
     numerics::random::stream,
-    portion,
+    predictor::flow::FlowState,
+    settings::{Method, Settings},
     transfer::transfer,
 };
 
+/// Fits the anchor on both windows, replays them for training rows, and runs stages 2 to 4 for each flow.
 pub fn fit(
     dataset: &Dataset,
     settings: &Settings,
     progress: Progress,
 ) -> Result<(FullModel, Report), ModelError> {
-    let (sites, target) = (&dataset.stations, &dataset.target);
+    let (stations, target) = (&dataset.stations, &dataset.target);
     check_shapes(dataset)?;
     let source = dataset.source.as_ref().filter(|source| first_known_hour(source).is_some());
     let Some(target_start) = first_known_hour(target) else {
@@ -39,60 +44,59 @@ pub fn fit(
 
     let flow_count = 1 + usize::from(target.arrivals.is_some());
     let mut flows = Vec::new();
-    // `[period][flow]`
-    let mut screened = vec![Vec::new(); panels.len()];
+    // `[window][flow]`
+    let mut cleaned = vec![Vec::new(); panels.len()];
     for flow in 0..flow_count {
         progress("anchor", 0.25 * flow as f32 / flow_count as f32)?;
         let unknown = source.filter(|source| flow == 1 && source.arrivals.is_none());
         let unknown =
             unknown.map(|source| Array2::from_elem(source.departures.dim(), f32::NAN)).unwrap_or_default();
-        let periods: Vec<Period> = (panels.iter().enumerate())
-            .map(|(index, panel)| Period {
+        let windows: Vec<TrainingWindow> = (panels.iter().enumerate())
+            .map(|(index, panel)| TrainingWindow {
                 covariates: &panel.covariates,
                 counts: [Some(&panel.departures), panel.arrivals.as_ref()][flow].unwrap_or(&unknown).view(),
                 warm_up: warm_ups[index],
-                weight: period_weight(settings, index + 1 == panels.len(), source.is_some()),
+                weight: window_weight(settings, index + 1 == panels.len(), source.is_some()),
             })
             .collect();
-        let (tuned, counts) = tune(sites.len(), &periods);
-        flows.push(tuned);
-        screened.iter_mut().zip(counts).for_each(|(period, counts)| period.push(counts));
+        let (smoothing, dynamics, counts) = tune(stations.len(), &windows);
+        flows.push(FlowState::new(smoothing, dynamics, stations.len()));
+        cleaned.iter_mut().zip(counts).for_each(|(window, counts)| window.push(counts));
     }
 
     progress("anchor", 0.25)?;
-    let mut system = System::new(History { flows, weather: Weather::default() }, sites);
+    let mut system = SystemState::new(LearntState { flows, weather: WeatherState::default() }, stations);
     let mut random = stream(settings.seed, "rows");
     let source_rows = match source {
         Some(source) => {
-            replay::replay(&mut system, source, &screened[0], warm_ups[0], settings.source_rows, &mut random)
+            replay::replay(&mut system, source, &cleaned[0], warm_ups[0], settings.source_rows, &mut random)
         }
         None => vec![Vec::new(); flow_count],
     };
-    system.history.flows.iter_mut().for_each(|flow| flow.resume_at(&target.covariates[0]));
-    let prior = system.history.clone();
+    system.learnt.flows.iter_mut().for_each(|flow| flow.resume_at(&target.covariates[0]));
+    let prior = system.learnt.clone();
     progress("anchor", 0.4)?;
     let (last, wanted) = (panels.len() - 1, settings.labelled_rows + settings.unlabelled_rows);
     let target_rows =
-        replay::replay(&mut system, target, &screened[last], warm_ups[last], wanted, &mut random);
+        replay::replay(&mut system, target, &cleaned[last], warm_ups[last], wanted, &mut random);
 
     let (mut mappings, mut predictors, mut reports) = (Vec::new(), Vec::new(), Vec::new());
     for (flow, (source, target)) in source_rows.iter().zip(&target_rows).enumerate() {
         let [from, to] = [flow, flow + 1].map(|done| 0.45 + 0.55 * done as f32 / flow_count as f32);
         let done = transfer(dataset, source, target, settings, &portion(progress, from, to))?;
         mappings.push(done.mapping);
-        predictors.push(FlowPredictor { shares: done.predictor, spread: done.spread });
+        predictors.push(FlowPredictor { correction: done.correction, dispersion: done.dispersion });
         reports.push(done.report);
     }
     progress("predictor", 1.0)?;
-    let model = FullModel {
-        anchor: AnchorPart { ids: sites.iter().map(|site| site.ids.clone()).collect(), prior },
-        transport: TransportPart { mappings },
-        predictor: Arc::new(PredictorPart {
-            anchor_only: settings.method == Method::AnchorOnly,
-            flows: predictors,
-        }),
-    };
-    model.validate().map_err(|_| ModelError::Numerical("the fitted state is not finite".into()))?;
+    let stations = stations
+        .iter()
+        .map(|station| FittedStation { ids: station.ids.clone(), position: finite_position(station) });
+    let predictors = Predictors { anchor_only: settings.method == Method::AnchorOnly, flows: predictors };
+    let model = FullModel { stations: stations.collect(), prior, mappings, predictors: Arc::new(predictors) };
+    if !model.is_valid() {
+        return Err(ModelError::Numerical("the fitted state is out of range".into()));
+    }
     Ok((model, reports.swap_remove(0)))
 }
 
@@ -104,7 +108,7 @@ fn check_shapes(dataset: &Dataset) -> Result<(), ModelError> {
     let sound = dataset.source.iter().chain([&dataset.target]).all(fits);
     sound
         .then_some(())
-        .ok_or_else(|| ModelError::Invalid("counts must have a row an hour and a column a site".into()))
+        .ok_or_else(|| ModelError::Invalid("counts must have a row an hour and a column a station".into()))
 }
 
 fn first_known_hour(panel: &Panel) -> Option<usize> {
@@ -118,8 +122,8 @@ fn warm_up(panel: &Panel) -> usize {
     start + (known / 5).clamp(DAY as usize, WEEK as usize).min(known / 2)
 }
 
-/// How much a period's hours count in fitting decay rates.
-fn period_weight(settings: &Settings, is_target: bool, has_source: bool) -> f64 {
+/// How much a window's hours count in fitting decay rates.
+fn window_weight(settings: &Settings, is_target: bool, has_source: bool) -> f64 {
     match settings.method {
         Method::SourceOnly if is_target && has_source => 0.0,
         Method::TargetOnly if !is_target => 0.0,

@@ -4,83 +4,111 @@ use std::sync::Arc;
 
 use ndarray::{ArrayView1, aview2};
 
-use super::{FlowPredictor, PredictorPart};
+use super::state::SystemState;
 use crate::{
-    Covariates, FlowForecast, Forecast,
-    full::state::System,
+    data::{Covariates, FlowForecast, Forecast},
     predictor::{
-        dispersion,
-        features::{Features, View},
+        correction::Correction,
+        dispersion::{self, DispersionModel},
+        features::{Features, HourAhead},
     },
 };
 
-/// Bounds on what is served, whatever a stored model holds.
+/// This and `LEAST_DISPERSION` bound what is served, whatever a stored model holds.
 const MOST_TRIPS: f32 = 1e6;
 const LEAST_DISPERSION: f32 = 0.05;
 
+/// The fitted stage 4 of every flow.
+#[derive(Clone, Debug)]
+pub struct Predictors {
+    /// The method is `anchor-only`, so the total's residual states are left out of forecasts too.
+    pub anchor_only: bool,
+    pub flows: Vec<FlowPredictor>,
+}
+
+/// The fitted stage 4 of one flow. The default corrects nothing.
+#[derive(Clone, Debug, Default)]
+pub struct FlowPredictor {
+    pub correction: Correction,
+    pub dispersion: DispersionModel,
+}
+
+impl FlowPredictor {
+    pub fn is_valid(&self) -> bool {
+        self.correction.is_valid()
+            && self.dispersion.coefficients.iter().all(|coefficient| coefficient.is_finite())
+    }
+}
+
+/// The running state of a model of preset `full`.
 #[derive(Clone, Debug)]
 pub struct FullState {
-    pub(super) system: System,
-    pub(super) predictor: Arc<PredictorPart>,
+    pub(super) system: SystemState,
+    pub(super) predictors: Arc<Predictors>,
 }
 
 impl FullState {
-    pub fn observe(
+    pub(crate) fn observe(
         &mut self,
-        moment: &Covariates,
+        covariates: &Covariates,
         departures: ArrayView1<f32>,
         arrivals: Option<ArrayView1<f32>>,
     ) {
-        self.system.observe(moment, [Some(departures.reborrow()), arrivals.map(ArrayView1::reborrow)]);
+        self.system.observe(covariates, [Some(departures.reborrow()), arrivals.map(ArrayView1::reborrow)]);
     }
 
-    pub fn pass(&mut self, moment: &Covariates) {
-        self.system.history.weather.step(moment);
+    pub(crate) fn pass(&mut self, covariates: &Covariates) {
+        self.system.learnt.weather.step(covariates);
     }
 
-    pub fn forecast(&self, moments: &[Covariates], active: &[bool]) -> Forecast {
+    pub(crate) fn forecast(&self, hours: &[Covariates], active: &[bool]) -> Forecast {
         let active: Vec<bool> =
-            (0..self.system.sites()).map(|site| active.get(site) == Some(&true)).collect();
-        let anchor = &self.system.history.flows[0].stations.anchor;
+            (0..self.system.stations()).map(|station| active.get(station) == Some(&true)).collect();
+        let profiles = &self.system.learnt.flows[0].shares.profiles;
         Forecast {
-            departures: self.forecast_flow(0, moments, &active),
-            arrivals: (self.predictor.flows.len() > 1).then(|| self.forecast_flow(1, moments, &active)),
+            departures: self.forecast_flow(0, hours, &active),
+            arrivals: (self.predictors.flows.len() > 1).then(|| self.forecast_flow(1, hours, &active)),
             from_neighbours: (0..active.len())
-                .map(|site| active[site] && !anchor.has_history(site))
+                .map(|station| active[station] && !profiles.has_history(station))
                 .collect(),
         }
     }
 
-    fn forecast_flow(&self, flow: usize, moments: &[Covariates], active: &[bool]) -> FlowForecast {
-        let FlowPredictor { shares, spread } = &self.predictor.flows[flow];
-        let anchor = &self.system.history.flows[flow].stations.anchor;
+    fn forecast_flow(&self, flow: usize, hours: &[Covariates], active: &[bool]) -> FlowForecast {
+        let FlowPredictor { correction, dispersion } = &self.predictors.flows[flow];
+        let profiles = &self.system.learnt.flows[flow].shares.profiles;
         let (known, unseen): (Vec<usize>, Vec<usize>) =
-            (0..active.len()).partition(|&site| anchor.has_history(site));
-        let mut forecast = FlowForecast::zeros(active.len(), moments.len());
-        let mut weather = self.system.history.weather.clone();
-        for (hour, moment) in moments.iter().enumerate() {
-            let mut view = self.system.view(flow, moment, &weather.step(moment));
-            if self.predictor.anchor_only {
-                view.rate.mean = view.rate.anchor;
+            (0..active.len()).partition(|&station| profiles.has_history(station));
+        let mut forecast = FlowForecast::zeros(active.len(), hours.len());
+        let mut weather = self.system.learnt.weather.clone();
+        for (hour, covariates) in hours.iter().enumerate() {
+            let mut ahead = self.system.hour_ahead(flow, covariates, &weather.step(covariates));
+            if self.predictors.anchor_only {
+                ahead.rate.mean = ahead.rate.anchor;
             }
-            forecast.shared_variance[hour] = dispersion::shared_variance(&view).max(0.0);
-            let mut set = |site: usize, weight: f32, factor: f32, signs| {
-                let mean = trips(view.rate.mean as f32 * weight * factor);
-                forecast.mean[[site, hour]] = mean;
-                forecast.anchor[[site, hour]] = trips(view.rate.anchor as f32 * weight);
-                forecast.dispersion[[site, hour]] =
-                    spread.relative_variance(&view, signs, mean).recip().max(LEAST_DISPERSION);
+            forecast.shared_variance[hour] = dispersion::shared_variance(&ahead).max(0.0);
+            let mut set = |station: usize, weight: f32, factor: f32, own| {
+                let mean = trips(ahead.rate.mean as f32 * weight * factor);
+                forecast.mean[[station, hour]] = mean;
+                forecast.anchor[[station, hour]] = trips(ahead.rate.anchor as f32 * weight);
+                forecast.dispersion[[station, hour]] =
+                    dispersion.relative_variance(&ahead, own, mean).recip().max(LEAST_DISPERSION);
             };
-            let features: Vec<Features> = known.iter().map(|&station| view.features(station)).collect();
-            let factors = normalised(shares.factors(aview2(&features)), &known, &view);
+            let features: Vec<Features> = known.iter().map(|&station| ahead.features(station)).collect();
+            let factors = normalised(correction.factors(aview2(&features)), &known, &ahead);
             for (&station, factor) in known.iter().zip(factors).filter(|&(&station, _)| active[station]) {
-                set(station, view.weights.in_slot[station], factor, Some(dispersion::signs(&view, station)));
-            }
-            let anywhere = view.weights.typical();
-            for &site in unseen.iter().filter(|&&site| active[site]) {
                 set(
-                    site,
-                    view.weights.near(site, &self.system.neighbours).unwrap_or(anywhere).in_slot,
+                    station,
+                    ahead.weights.in_slot[station],
+                    factor,
+                    Some(ahead.dispersion_covariates(station)),
+                );
+            }
+            let anywhere = ahead.weights.typical();
+            for &station in unseen.iter().filter(|&&station| active[station]) {
+                set(
+                    station,
+                    ahead.weights.near(station, &self.system.neighbours).unwrap_or(anywhere).in_slot,
                     1.0,
                     None,
                 );
@@ -91,8 +119,8 @@ impl FullState {
 }
 
 /// Corrections move trips between stations; the total is the filter's alone.
-fn normalised(mut factors: Vec<f32>, stations: &[usize], view: &View) -> Vec<f32> {
-    let weights = stations.iter().map(|&station| view.weights.in_slot[station]);
+fn normalised(mut factors: Vec<f32>, stations: &[usize], ahead: &HourAhead) -> Vec<f32> {
+    let weights = stations.iter().map(|&station| ahead.weights.in_slot[station]);
     let corrected: f32 = weights.clone().zip(&factors).map(|(weight, factor)| weight * factor).sum();
     let scale = weights.sum::<f32>() / corrected;
     factors.iter_mut().for_each(|factor| *factor *= scale);

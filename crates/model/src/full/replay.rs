@@ -3,77 +3,60 @@
 use ndarray::Array2;
 use rand::RngExt;
 
+use super::state::SystemState;
 use crate::{
-    Panel,
+    data::Panel,
     evaluation::report::StationHour,
-    full::state::System,
     numerics::random::{Random, sample},
-    predictor::{
-        dispersion::{self, Signs},
-        features::Features,
-    },
+    predictor::{dispersion, rows::TrainingRow},
 };
 
-/// One station-hour, as forecast from an earlier origin.
-#[derive(Clone, Debug)]
-pub struct Row {
-    pub cell: StationHour,
-    pub features: Features,
-    /// Screened.
-    pub count: f32,
-    /// The anchor's share of the hour's true total: the offset for learning shares.
-    pub allotted: f32,
-    /// The anchor's share of the forecast total.
-    pub expected: f32,
-    pub signs: Signs,
-    pub shared_variance: f32,
-}
-
-/// Each origin gives the next hour, and one later hour.
+/// Each origin gives rows for the next hour, and for one later hour.
 const LEADS_PER_ORIGIN: f32 = 2.0;
+/// The share of those later hours that lie between a day and a week ahead.
 const SHARE_BEYOND_A_DAY: f64 = 0.12;
 
 /// Feeds `panel` to `system`, and returns up to `wanted` rows of each flow, in random order, from
-/// origins after the first `warm_up` hours. `screened` has each flow's counts.
+/// origins after the first `warm_up` hours. `cleaned` has each flow's counts.
 pub fn replay(
-    system: &mut System,
+    system: &mut SystemState,
     panel: &Panel,
-    screened: &[Array2<f32>],
+    cleaned: &[Array2<f32>],
     warm_up: usize,
     wanted: usize,
     random: &mut Random,
-) -> Vec<Vec<Row>> {
+) -> Vec<Vec<TrainingRow>> {
     let hours = panel.covariates.len();
-    let densities: Vec<f32> = (screened.iter())
+    let densities: Vec<f32> = (cleaned.iter())
         .map(|counts| wanted as f32 / (LEADS_PER_ORIGIN * (hours - warm_up) as f32 * usual_root_sum(counts)))
         .collect();
-    let mut rows = vec![Vec::new(); screened.len()];
+    let mut rows = vec![Vec::new(); cleaned.len()];
     for origin in 0..hours {
         let later = if random.random_bool(SHARE_BEYOND_A_DAY) { 24..168 } else { 1..24 };
         let later = origin + random.random_range(later);
-        let mut weather = system.history.weather.clone();
+        let mut weather = system.learnt.weather.clone();
         for hour in (origin..hours.min(later + 1)).filter(|_| origin >= warm_up) {
             let conditions = weather.step(&panel.covariates[hour]);
-            for flow in (0..screened.len()).filter(|_| hour == origin || hour == later) {
-                let view = system.view(flow, &panel.covariates[hour], &conditions);
-                let mut counts = screened[flow].row(hour).to_vec();
-                let unseen = counts.iter_mut().zip(&view.weights.level).filter(|(_, level)| **level == 0.0);
+            for flow in (0..cleaned.len()).filter(|_| hour == origin || hour == later) {
+                let ahead = system.hour_ahead(flow, &panel.covariates[hour], &conditions);
+                let mut counts = cleaned[flow].row(hour).to_vec();
+                let unseen = counts.iter_mut().zip(&ahead.weights.level).filter(|(_, level)| **level == 0.0);
                 unseen.for_each(|(count, _)| *count = f32::NAN);
-                let (trips, exposure) = view.weights.reported(&counts);
+                let (trips, exposure) = ahead.weights.reported(&counts);
                 // Systematic sampling by the root of the expected trips, since busy hours tell most.
                 let mut due = random.random::<f32>();
                 for (station, &count) in counts.iter().enumerate().filter(|(_, count)| !count.is_nan()) {
-                    due += (densities[flow] * view.expected(station).sqrt()).min(1.0);
+                    due += (densities[flow] * ahead.expected(station).sqrt()).min(1.0);
                     if due >= 1.0 {
                         due -= 1.0;
-                        rows[flow].push(Row {
+                        rows[flow].push(TrainingRow {
                             cell: StationHour { hour, station },
-                            features: view.features(station),
+                            features: ahead.features(station),
                             count,
-                            allotted: (trips / exposure) as f32 * view.weights.in_slot[station],
-                            expected: view.expected(station),
-                            signs: dispersion::signs(&view, station),
-                            shared_variance: dispersion::shared_variance(&view),
+                            offset: (trips / exposure) as f32 * ahead.weights.in_slot[station],
+                            expected: ahead.expected(station),
+                            dispersion_covariates: ahead.dispersion_covariates(station),
+                            shared_variance: dispersion::shared_variance(&ahead),
                         });
                     }
                 }
@@ -82,8 +65,9 @@ pub fn replay(
         let arrivals = panel.arrivals.as_ref().map(|arrivals| arrivals.row(origin));
         system.observe(&panel.covariates[origin], [Some(panel.departures.row(origin)), arrivals]);
     }
-    let shuffled =
-        |rows: &Vec<Row>| sample(random, rows.len(), wanted).iter().map(|&row| rows[row].clone()).collect();
+    let shuffled = |rows: &Vec<TrainingRow>| {
+        sample(random, rows.len(), wanted).iter().map(|&row| rows[row].clone()).collect()
+    };
     rows.iter().map(shuffled).collect()
 }
 

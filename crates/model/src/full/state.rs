@@ -1,84 +1,83 @@
-//! The running state of a system: its flows, its weather and who neighbours whom.
+//! The running state of a system: its flows, its weather and its stations' neighbours.
 
 use std::sync::Arc;
 
 use dockcast_domain::stations::Station;
 use ndarray::ArrayView1;
-use serde::{Deserialize, Serialize};
 
 use crate::{
-    Covariates,
     anchor::{
-        shares::{
-            neighbours::Neighbours,
-            state::{Reading, is_known},
-        },
-        total::weather::{Conditions, Weather},
+        shares::{neighbours::Neighbours, state::is_known},
+        total::weather::{WeatherCovariates, WeatherState},
     },
-    full::flow::Flow,
-    predictor::features::View,
+    data::Covariates,
+    predictor::{features::HourAhead, flow::FlowState},
 };
 
-/// What is stored of a system. Departures are flow 0; arrivals, if any, flow 1.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct History {
-    pub flows: Vec<Flow>,
-    pub weather: Weather,
+/// What has been learnt from counts and weather, and is stored in a model.
+#[derive(Clone, Debug)]
+pub struct LearntState {
+    /// Departures, then arrivals if there are any.
+    pub flows: Vec<FlowState>,
+    pub weather: WeatherState,
 }
 
+/// The learnt state, for one list of stations.
 #[derive(Clone, Debug)]
-pub struct System {
-    pub history: History,
+pub struct SystemState {
+    pub learnt: LearntState,
     /// Shared between clones until a station opens.
     pub neighbours: Arc<Neighbours>,
-    sites: usize,
+    stations: usize,
 }
 
-impl System {
-    /// `history` has a column for each site.
-    pub fn new(history: History, sites: &[Station]) -> Self {
-        let has_history =
-            |station| history.flows.iter().any(|flow| flow.stations.anchor.has_history(station));
-        let neighbours = Neighbours::new(sites, has_history);
-        Self { history, neighbours: Arc::new(neighbours), sites: sites.len() }
+impl SystemState {
+    /// `learnt` has a column for each station.
+    pub fn new(learnt: LearntState, stations: &[Station]) -> Self {
+        let has_history = |station| learnt.flows.iter().any(|flow| flow.shares.profiles.has_history(station));
+        let neighbours = Neighbours::new(stations, has_history);
+        Self { learnt, neighbours: Arc::new(neighbours), stations: stations.len() }
     }
 
-    pub fn sites(&self) -> usize {
-        self.sites
+    pub fn stations(&self) -> usize {
+        self.stations
     }
 
-    /// Returns each flow's reading, where it had counts.
-    pub fn observe(
-        &mut self,
-        moment: &Covariates,
-        counts: [Option<ArrayView1<f32>>; 2],
-    ) -> [Option<Reading>; 2] {
-        let weather = self.history.weather.step(moment);
-        let signs = [0, 1].map(|flow| self.leading_sign(flow, moment));
-        std::array::from_fn(|index| {
-            let counts = counts[index].filter(|counts| counts.len() == self.sites)?;
-            let flow = self.history.flows.get_mut(index)?;
-            let reading = flow.observe(moment, &weather, signs[index], counts, &self.neighbours);
-            for (station, &count) in counts.iter().enumerate() {
-                if is_known(count) && !self.neighbours.has(station) {
-                    Arc::make_mut(&mut self.neighbours).admit(station);
-                }
+    /// Takes in an hour's departures and arrivals, by station.
+    pub fn observe(&mut self, covariates: &Covariates, counts: [Option<ArrayView1<f32>>; 2]) {
+        let weather = self.learnt.weather.step(covariates);
+        let other_innovations = [0, 1].map(|flow| self.other_innovation(flow, covariates));
+        for ((flow, counts), other_innovation) in
+            self.learnt.flows.iter_mut().zip(counts).zip(other_innovations)
+        {
+            let Some(counts) = counts.filter(|counts| counts.len() == self.stations) else { continue };
+            flow.observe(covariates, &weather, other_innovation, counts, &self.neighbours);
+            let opened: Vec<usize> = (0..self.stations)
+                .filter(|&station| is_known(counts[station]) && !self.neighbours.has(station))
+                .collect();
+            if !opened.is_empty() {
+                Arc::make_mut(&mut self.neighbours).admit(&opened);
             }
-            reading
-        })
+        }
     }
 
-    pub fn view(&self, flow: usize, moment: &Covariates, weather: &Conditions) -> View<'_> {
-        let flows = &self.history.flows;
-        let rate = flows[flow].total.forecast(moment, weather, self.leading_sign(flow, moment));
-        View::new(&flows[flow], flows.get(1 - flow), &self.neighbours, moment, rate)
+    pub fn hour_ahead(
+        &self,
+        flow: usize,
+        covariates: &Covariates,
+        weather: &WeatherCovariates,
+    ) -> HourAhead<'_> {
+        let flows = &self.learnt.flows;
+        let rate = flows[flow].total.forecast(covariates, weather, self.other_innovation(flow, covariates));
+        HourAhead::new(&flows[flow], flows.get(1 - flow), &self.neighbours, covariates, rate)
     }
 
-    /// How much more the other flow surprised in the last hour seen. For arrivals, these are trips under way.
-    fn leading_sign(&self, flow: usize, moment: &Covariates) -> f64 {
-        match (self.history.flows.get(flow), self.history.flows.get(1 - flow)) {
-            (Some(own), Some(other)) if own.lead(moment) == other.lead(moment) => {
-                other.total.surprise() - own.total.surprise()
+    /// The other flow's innovation less this one's, in the last hour observed. For arrivals, it tells of
+    /// trips under way.
+    fn other_innovation(&self, flow: usize, covariates: &Covariates) -> f64 {
+        match (self.learnt.flows.get(flow), self.learnt.flows.get(1 - flow)) {
+            (Some(own), Some(other)) if own.lead(covariates) == other.lead(covariates) => {
+                other.total.innovation - own.total.innovation
             }
             _ => 0.0,
         }

@@ -1,13 +1,14 @@
 //! A made-up town whose true rates are known.
 
+use dockcast_domain::stations::Station;
 use ndarray::{Array2, Axis};
 use rand::RngExt;
 use rand_distr::Poisson;
 
 use super::*;
 use crate::{
-    Covariates, Dataset, Forecast, Method, Panel, Preset, Settings, Tuning, numerics::random::stream,
-    unwatched,
+    Covariates, Dataset, Forecast, Method, Model, ModelError, Panel, Preset, Settings, Tuning,
+    numerics::random::stream, simulated::plain_hour, unwatched,
 };
 
 const STATIONS: usize = 12;
@@ -17,51 +18,41 @@ const SOURCE_START: usize = 19_786 * 24;
 const TARGET_START: usize = SOURCE_START + 52 * WEEK;
 const ORIGIN: usize = TARGET_START + 2 * WEEK;
 
-fn moment(hour: usize) -> Covariates {
-    Covariates {
-        hour: hour as i32,
-        day: (hour / 24) as i32,
-        hour_of_day: (hour % 24) as u8,
-        weekday: ((hour / 24 + 3) % 7) as u8,
-        holiday: false,
-        event: false,
-        temperature_c: f32::NAN,
-        precipitation_mm: f32::NAN,
-        next_precipitation_mm: f32::NAN,
-    }
+fn covariates(hour: usize) -> Covariates {
+    plain_hour(hour as i32)
 }
 
-fn moments(start: usize, hours: usize) -> Vec<Covariates> {
-    (start..start + hours).map(moment).collect()
+fn consecutive(start: usize, hours: usize) -> Vec<Covariates> {
+    (start..start + hours).map(covariates).collect()
 }
 
 /// A busy quarter and a quiet one, 10 km apart.
-fn site(index: usize) -> Station {
+fn station_at(index: usize) -> Station {
     let position = [40.0 + 0.1 * (index % 2) as f64, 0.001 * index as f64];
     Station { ids: vec![format!("s{index}")], position: Some(position), ..Station::default() }
 }
 
-fn sites(count: usize) -> Vec<Station> {
-    (0..count).map(site).collect()
+fn stations(count: usize) -> Vec<Station> {
+    (0..count).map(station_at).collect()
 }
 
-fn usual_rate(moment: &Covariates, station: usize) -> f32 {
-    let daytime = if (7..21).contains(&moment.hour_of_day) { 1.0 } else { 0.2 };
+fn usual_rate(covariates: &Covariates, station: usize) -> f32 {
+    let daytime = if (7..21).contains(&covariates.hour_of_day) { 1.0 } else { 0.2 };
     daytime * [5.0, 1.0][station % 2]
 }
 
-fn drawn(moments: Vec<Covariates>, rate: impl Fn(&Covariates, usize) -> f32) -> Panel {
-    let mut random = stream(moments[0].hour as u64, "town");
-    let departures = Array2::from_shape_fn((moments.len(), STATIONS), |(hour, station)| {
-        random.sample(Poisson::new(rate(&moments[hour], station)).unwrap())
+fn drawn(hours: Vec<Covariates>, rate: impl Fn(&Covariates, usize) -> f32) -> Panel {
+    let mut random = stream(hours[0].hour as u64, "town");
+    let departures = Array2::from_shape_fn((hours.len(), STATIONS), |(hour, station)| {
+        random.sample(Poisson::new(rate(&hours[hour], station)).unwrap())
     });
-    Panel { covariates: moments, departures, arrivals: None }
+    Panel { covariates: hours, departures, arrivals: None }
 }
 
 fn town() -> Dataset {
     let [source, target] =
-        [SOURCE_START, TARGET_START].map(|start| drawn(moments(start, 2 * WEEK), usual_rate));
-    Dataset { stations: sites(STATIONS), source: Some(source), target }
+        [SOURCE_START, TARGET_START].map(|start| drawn(consecutive(start, 2 * WEEK), usual_rate));
+    Dataset { stations: stations(STATIONS), source: Some(source), target }
 }
 
 fn edited(edit: impl Fn(&mut Panel)) -> Dataset {
@@ -81,30 +72,30 @@ fn fitted(dataset: &Dataset) -> FullModel {
     fit(dataset, &settings(Method::FineTune), &unwatched).unwrap().0
 }
 
-fn fed(mut tracker: FullState, panel: &Panel) -> FullState {
-    for (hour, moment) in panel.covariates.iter().enumerate() {
-        tracker.observe(
-            moment,
+fn fed(mut state: FullState, panel: &Panel) -> FullState {
+    for (hour, covariates) in panel.covariates.iter().enumerate() {
+        state.observe(
+            covariates,
             panel.departures.row(hour),
             panel.arrivals.as_ref().map(|counts| counts.row(hour)),
         );
     }
-    tracker
+    state
 }
 
 fn serving(dataset: &Dataset) -> FullState {
     fed(fitted(dataset).prior_state(&dataset.stations), &dataset.target)
 }
 
-fn day_from(tracker: &FullState, origin: usize) -> Forecast {
-    tracker.forecast(&moments(origin, 24), &[true; STATIONS + 2])
+fn day_from(state: &FullState, origin: usize) -> Forecast {
+    state.forecast(&consecutive(origin, 24), &[true; STATIONS + 2])
 }
 
 /// The forecast trips of a day, over the town's usual ones.
-fn against_usual(outlook: &Forecast) -> f32 {
-    let day = moments(ORIGIN, 24);
+fn against_usual(forecast: &Forecast) -> f32 {
+    let day = consecutive(ORIGIN, 24);
     let usual: f32 = day.iter().flat_map(|hour| (0..STATIONS).map(|station| usual_rate(hour, station))).sum();
-    outlook.departures.mean.sum() / usual
+    forecast.departures.mean.sum() / usual
 }
 
 #[track_caller]
@@ -121,10 +112,10 @@ fn every_method_finds_the_rates_through_its_own_stages() {
             (report.generator.is_some(), report.transport.is_some()),
             (method.generates(), method.transports())
         );
-        let outlook = day_from(&fed(model.prior_state(&dataset.stations), &dataset.target), ORIGIN);
-        assert_near(against_usual(&outlook), 1.0, 0.12);
+        let forecast = day_from(&fed(model.prior_state(&dataset.stations), &dataset.target), ORIGIN);
+        assert_near(against_usual(&forecast), 1.0, 0.12);
         assert_eq!(
-            (&outlook.departures.mean - &outlook.departures.anchor).abs().sum() < 0.01,
+            (&forecast.departures.mean - &forecast.departures.anchor).abs().sum() < 0.01,
             method == Method::AnchorOnly
         );
     }
@@ -134,15 +125,16 @@ fn every_method_finds_the_rates_through_its_own_stages() {
 fn the_same_data_and_seed_give_the_same_bytes() {
     let bytes = || {
         let (model, _) = fit(&town(), &settings(Method::GenRotda), &unwatched).unwrap();
-        postcard::to_stdvec(&(model.anchor, model.transport, model.predictor)).unwrap()
+        Model::Full(model.into()).to_artifacts()
     };
     assert!(bytes() == bytes());
 }
 
 #[test]
 fn two_days_without_a_source_or_positions_are_enough() {
-    let sites = sites(STATIONS).into_iter().map(|site| Station { position: None, ..site }).collect();
-    let dataset = Dataset { stations: sites, source: None, target: town().target.rows(0..48) };
+    let stations =
+        stations(STATIONS).into_iter().map(|station| Station { position: None, ..station }).collect();
+    let dataset = Dataset { stations, source: None, target: town().target.rows(0..48) };
     assert_near(against_usual(&day_from(&serving(&dataset), TARGET_START + 48)), 1.0, 0.2);
 }
 
@@ -150,10 +142,10 @@ fn two_days_without_a_source_or_positions_are_enough() {
 fn no_trips_give_forecasts_near_zero_and_trips_lift_them_again() {
     let dataset = edited(|panel| panel.departures.fill(0.0));
     let (model, _) = fit(&dataset, &settings(Method::GenRotda), &unwatched).unwrap();
-    let tracker = fed(model.prior_state(&dataset.stations), &dataset.target);
-    assert!(against_usual(&day_from(&tracker, ORIGIN)) < 0.001);
-    let tracker = fed(tracker, &drawn(moments(ORIGIN, WEEK), usual_rate));
-    assert_near(against_usual(&day_from(&tracker, ORIGIN + WEEK)), 1.0, 0.3);
+    let state = fed(model.prior_state(&dataset.stations), &dataset.target);
+    assert!(against_usual(&day_from(&state, ORIGIN)) < 0.001);
+    let state = fed(state, &drawn(consecutive(ORIGIN, WEEK), usual_rate));
+    assert_near(against_usual(&day_from(&state, ORIGIN + WEEK)), 1.0, 0.3);
 }
 
 #[test]
@@ -170,13 +162,13 @@ fn counts_that_alternate_keep_their_mean() {
     for stations in [STATIONS, 1] {
         let mut dataset = edited(|panel| {
             panel.departures = panel.departures.select(Axis(1), &Vec::from_iter(0..stations));
-            for (count, moment) in panel.departures.column_mut(0).iter_mut().zip(&panel.covariates) {
-                *count = if moment.hour_of_day == 8 && moment.day % 2 == 0 { 8.0 } else { 0.0 };
+            for (count, covariates) in panel.departures.column_mut(0).iter_mut().zip(&panel.covariates) {
+                *count = if covariates.hour_of_day == 8 && covariates.day % 2 == 0 { 8.0 } else { 0.0 };
             }
         });
         dataset.stations.truncate(stations);
-        let tracker = serving(&dataset);
-        let week: f32 = (0..7).map(|day| day_from(&tracker, ORIGIN + 24 * day).departures.mean[[0, 8]]).sum();
+        let state = serving(&dataset);
+        let week: f32 = (0..7).map(|day| day_from(&state, ORIGIN + 24 * day).departures.mean[[0, 8]]).sum();
         assert_near(week / 7.0, 4.0, 0.2);
     }
 }
@@ -190,29 +182,29 @@ fn false_spikes_barely_move_the_forecast() {
 
 #[test]
 fn a_lasting_jump_at_one_station_is_believed() {
-    let jumped = drawn(moments(ORIGIN, WEEK), |hour, station| {
+    let jumped = drawn(consecutive(ORIGIN, WEEK), |hour, station| {
         usual_rate(hour, station) * [1.0, 20.0][usize::from(station == 1)]
     });
-    let outlook = day_from(&fed(serving(&town()), &jumped), ORIGIN + WEEK);
-    assert_near(outlook.departures.mean[[1, 12]], 20.0, 0.45);
+    let forecast = day_from(&fed(serving(&town()), &jumped), ORIGIN + WEEK);
+    assert_near(forecast.departures.mean[[1, 12]], 20.0, 0.45);
 }
 
 #[test]
 fn a_slow_morning_lowers_the_next_hour_more_than_next_week() {
-    let slow = drawn(moments(ORIGIN, 12), |hour, station| 0.3 * usual_rate(hour, station));
-    let tracker = fed(serving(&town()), &slow);
+    let slow = drawn(consecutive(ORIGIN, 12), |hour, station| 0.3 * usual_rate(hour, station));
+    let state = fed(serving(&town()), &slow);
     let [soon, later] =
-        [0, WEEK].map(|ahead| day_from(&tracker, ORIGIN + 12 + ahead).departures.mean.column(0).sum());
+        [0, WEEK].map(|ahead| day_from(&state, ORIGIN + 12 + ahead).departures.mean.column(0).sum());
     assert!(soon < 0.65 * later, "{soon} {later}");
 }
 
 #[test]
 fn stale_data_widens_the_ranges() {
-    let tracker = serving(&town());
-    let [fresh, day_old, stale] = [0, 24, 5 * WEEK].map(|gap| day_from(&tracker, ORIGIN + gap));
+    let state = serving(&town());
+    let [fresh, day_old, stale] = [0, 24, 5 * WEEK].map(|gap| day_from(&state, ORIGIN + gap));
     assert_near(against_usual(&stale), 1.0, 0.15);
-    let spread = |outlook: &Forecast| outlook.departures.dispersion[[0, 12]].recip();
-    assert!(spread(&fresh) < spread(&day_old) && spread(&day_old) + 0.1 < spread(&stale));
+    let dispersion = |forecast: &Forecast| forecast.departures.dispersion[[0, 12]].recip();
+    assert!(dispersion(&fresh) < dispersion(&day_old) && dispersion(&day_old) + 0.1 < dispersion(&stale));
     assert!(fresh.departures.shared_variance[12] < stale.departures.shared_variance[12]);
 }
 
@@ -225,7 +217,7 @@ fn rain_and_holidays_are_learnt_and_unknown_weather_is_usual() {
     let rate = |hour: &Covariates, station| {
         usual_rate(hour, station) / (1.0 + hour.precipitation_mm) * if hour.holiday { 0.6 } else { 1.0 }
     };
-    let tracker = serving(&edited(|panel| {
+    let state = serving(&edited(|panel| {
         *panel = drawn(panel.covariates.iter().copied().map(marked).collect(), rate)
     }));
     let noon = |rain: f32, holiday| {
@@ -233,9 +225,9 @@ fn rain_and_holidays_are_learnt_and_unknown_weather_is_usual() {
             precipitation_mm: rain,
             next_precipitation_mm: rain,
             holiday,
-            ..moment(ORIGIN + 12)
+            ..covariates(ORIGIN + 12)
         };
-        tracker.forecast(&[hour], &[true; STATIONS]).departures.mean.sum()
+        state.forecast(&[hour], &[true; STATIONS]).departures.mean.sum()
     };
     let dry = noon(0.0, false);
     assert!(noon(2.0, false) < 0.65 * dry && noon(0.0, true) < 0.95 * dry);
@@ -243,19 +235,19 @@ fn rain_and_holidays_are_learnt_and_unknown_weather_is_usual() {
 }
 
 #[test]
-fn a_new_site_follows_its_neighbours_and_disturbs_nobody() {
+fn a_new_station_follows_its_neighbours_and_disturbs_nobody() {
     let dataset = town();
     let model = fitted(&dataset);
     let alone = day_from(&fed(model.prior_state(&dataset.stations), &dataset.target), ORIGIN).departures;
     let mut wider = dataset.target.clone();
     wider.departures.append(Axis(1), Array2::from_elem((2 * WEEK, 2), f32::NAN).view()).unwrap();
-    let outlook = day_from(&fed(model.prior_state(&sites(STATIONS + 2)), &wider), ORIGIN);
+    let forecast = day_from(&fed(model.prior_state(&stations(STATIONS + 2)), &wider), ORIGIN);
 
-    assert_eq!(outlook.from_neighbours.iter().position(|&marked| marked), Some(STATIONS));
-    assert_eq!(outlook.departures.mean.row(0), alone.mean.row(0));
-    assert_near(outlook.departures.mean[[STATIONS, 12]], 5.0, 0.25);
-    assert_near(outlook.departures.mean[[STATIONS + 1, 12]], 1.0, 0.25);
-    assert!(outlook.departures.dispersion[[STATIONS, 12]] < 1.0);
+    assert_eq!(forecast.from_neighbours.iter().position(|&marked| marked), Some(STATIONS));
+    assert_eq!(forecast.departures.mean.row(0), alone.mean.row(0));
+    assert_near(forecast.departures.mean[[STATIONS, 12]], 5.0, 0.25);
+    assert_near(forecast.departures.mean[[STATIONS + 1, 12]], 1.0, 0.25);
+    assert!(forecast.departures.dispersion[[STATIONS, 12]] < 1.0);
 }
 
 #[test]
@@ -266,25 +258,28 @@ fn stations_are_found_by_any_id_in_any_order() {
         position: None,
         ..Station::default()
     };
-    let outlook = day_from(&model.prior_state(&[renamed(1), renamed(0)]), TARGET_START);
-    assert_near(outlook.departures.mean[[1, 12]] / outlook.departures.mean[[0, 12]], 5.0, 0.35);
-    assert_eq!(day_from(&model.blank_state(&sites(2)), SOURCE_START).from_neighbours, [true, true]);
+    let forecast = day_from(&model.prior_state(&[renamed(1), renamed(0)]), TARGET_START);
+    assert_near(forecast.departures.mean[[1, 12]] / forecast.departures.mean[[0, 12]], 5.0, 0.35);
+    assert_eq!(day_from(&model.blank_state(&stations(2)), SOURCE_START).from_neighbours, [true, true]);
 }
 
 #[test]
 fn arrivals_are_forecast_even_if_the_source_has_none() {
     let mut dataset = town();
     dataset.target.arrivals = Some(&dataset.target.departures * 2.0);
-    let tracker = serving(&dataset);
-    let outlook = day_from(&tracker, ORIGIN);
-    assert_near(outlook.arrivals.unwrap().mean.sum(), 2.0 * outlook.departures.mean.sum(), 0.15);
-    let first_hour = tracker.forecast(&[moment(ORIGIN)], &[true; STATIONS]);
-    assert_eq!(first_hour.departures.mean.column(0), outlook.departures.mean.column(0));
+    let state = serving(&dataset);
+    let forecast = day_from(&state, ORIGIN);
+    assert_near(forecast.arrivals.unwrap().mean.sum(), 2.0 * forecast.departures.mean.sum(), 0.15);
+    let first_hour = state.forecast(&[covariates(ORIGIN)], &[true; STATIONS]);
+    assert_eq!(first_hour.departures.mean.column(0), forecast.departures.mean.column(0));
 }
 
 #[test]
-fn parts_that_do_not_fit_together_are_refused() {
-    let mut model = fitted(&town());
-    model.anchor.ids.pop();
-    assert!(matches!(model.validate(), Err(ModelError::Artifact(_))));
+fn the_stations_are_stored_with_their_positions() {
+    let mut dataset = town();
+    dataset.stations[1].position = None;
+    let artifacts = Model::Full(fitted(&dataset).into()).to_artifacts();
+    let Ok(Model::Full(stored)) = Model::from_artifacts(&artifacts) else { panic!("the model did not open") };
+    let given = dataset.stations.iter().map(|station| (&station.ids, station.position));
+    assert!(stored.stations.iter().map(|station| (&station.ids, station.position)).eq(given));
 }

@@ -1,7 +1,6 @@
 //! The generator's layers: one hidden layer of hyperbolic tangents, and a linear output that is added to the row.
 
 use ndarray::{Array2, ArrayView2, Axis, s};
-use serde::{Deserialize, Serialize};
 
 use crate::numerics::simd::{LANES, tanh};
 
@@ -10,12 +9,12 @@ const HIDDEN: usize = 2 * LANES;
 const ROWS_AT_ONCE: usize = 1_024;
 
 /// The network's weights. Each layer is `[input, output]`, with the biases as its last row.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Generator {
-    pub(super) hidden: Array2<f32>,
-    pub(super) output: Array2<f32>,
+    pub hidden: Array2<f32>,
+    pub output: Array2<f32>,
     /// Predicts the residual from a row, in both domains. Only the loss's label and supervision terms use it.
-    pub(super) head: Array2<f32>,
+    pub head: Array2<f32>,
 }
 
 impl Generator {
@@ -30,10 +29,10 @@ impl Generator {
 
     /// Whether a stored generator is whole, and takes rows of `width` features.
     pub fn is_valid(&self, width: usize) -> bool {
-        let blank = Self::zeros(width);
-        [(&self.hidden, blank.hidden), (&self.output, blank.output), (&self.head, blank.head)]
+        let units = self.hidden.ncols();
+        [(&self.hidden, (width + 1, units)), (&self.output, (units + 1, width)), (&self.head, (width + 1, 1))]
             .iter()
-            .all(|(layer, blank)| layer.dim() == blank.dim() && layer.iter().all(|weight| weight.is_finite()))
+            .all(|(layer, shape)| layer.dim() == *shape && layer.iter().all(|weight| weight.is_finite()))
     }
 
     pub(super) fn zeros(width: usize) -> Self {

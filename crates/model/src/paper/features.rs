@@ -6,8 +6,11 @@ use dockcast_domain::stations::Station;
 
 use crate::Covariates;
 
+/// The names of the stable features, by which artifacts store them.
+pub const STABLE_NAMES: [&str; 7] =
+    ["latitude", "longitude", "hour sine", "hour cosine", "weekday sine", "weekday cosine", "weekend"];
 /// How many stable features there are.
-pub const STABLE: usize = 7;
+pub const STABLE: usize = STABLE_NAMES.len();
 /// The residual features, all in `log(1 + trips)`.
 pub const LAGS: [&str; 4] =
     ["last hour", "same hour yesterday", "mean of the last day", "mean of the last week"];

@@ -2,10 +2,10 @@
 
 mod bias;
 mod calibration;
-mod features;
+pub(crate) mod features;
 mod fit;
 mod lags;
-mod model;
+pub(crate) mod model;
 mod plain;
 mod rows;
 mod state;

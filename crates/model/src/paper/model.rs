@@ -1,7 +1,5 @@
 //! A fitted model of preset `paper`.
 
-use serde::{Deserialize, Serialize};
-
 use super::features;
 use crate::{ModelError, numerics::trees::Ensemble, transport::Mapping};
 
@@ -15,7 +13,7 @@ pub struct PaperModel {
 }
 
 /// Stage 1: `log(1 + trips)` from the stable features.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct AnchorPart {
     /// The stations' mean latitude and longitude, which stand in for a position that is not known.
     pub centre: [f32; 2],
@@ -23,7 +21,7 @@ pub(crate) struct AnchorPart {
 }
 
 /// Stage 4: the anchor's residual from the lags.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Predictor {
     pub forest: Ensemble,
     /// For the next hour, and for later hours. The first one's `scale` serves every lead.
@@ -31,7 +29,7 @@ pub(crate) struct Predictor {
 }
 
 /// Turns the plain forecast, `expm1` of a mean log, into a negative binomial.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Calibration {
     /// Actual over plainly forecast trips. It is above 1 as a rule, by Jensen's inequality.
     pub scale: f32,

@@ -1,53 +1,55 @@
 //! The negative binomial's dispersion: what all stations share, and what each has alone.
 
-use serde::{Deserialize, Serialize};
+use super::{
+    features::{DispersionCovariates, HourAhead},
+    rows::TrainingRow,
+};
+use crate::numerics::glm;
 
-use crate::{full::replay::Row, numerics::glm, predictor::features::View};
-
-const SIGNS: usize = 6;
-/// What tells of a station's own noise, besides its mean, whose place is the last.
-pub type Signs = [f32; SIGNS];
-
-const DEFAULTS: Signs = [-2.0, 1.9, 0.9, 1.3, -0.25, -0.7];
-const STIFFNESS: f64 = 10.0;
+/// The coefficients toward which a fit is shrunk.
+const PRIOR_COEFFICIENTS: DispersionCovariates = [-2.0, 1.9, 0.9, 1.3, -0.25, -0.7];
+/// The precision of each coefficient's normal prior.
+const RIDGE_PENALTY: f64 = 10.0;
 /// The relative variance of a station that is known only by its neighbours.
 const UNSEEN_VARIANCE: f32 = 1.2;
-/// Stations drift apart: by this relative variance at most, and by half of it in this many hours.
+/// The most relative variance that stations gain as they drift apart, and the hours in which they gain half.
 const DRIFT: (f32, f32) = (0.25, 2000.0);
 const MOST_SHARED_VARIANCE: f32 = 2.0;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Spread {
-    /// Of the log of a station's own relative variance.
-    pub coefficients: Signs,
-}
-
-pub fn signs(view: &View, station: usize) -> Signs {
-    let evidence = view.flow.stations.anchor.level_evidence(station);
-    let burstiness = view.flow.residuals.burstiness(station);
-    [1.0, burstiness, view.novelty(station), (1.0 + evidence).sqrt().recip(), view.lead.sqrt().recip(), 0.0]
+/// A log-linear model of a station's own relative variance.
+#[derive(Clone, Debug)]
+pub struct DispersionModel {
+    /// One for each covariate.
+    pub coefficients: DispersionCovariates,
 }
 
 /// The relative variance of the system's rate.
-pub fn shared_variance(view: &View) -> f32 {
-    (view.rate.log_variance as f32).clamp(0.0, MOST_SHARED_VARIANCE)
+pub fn shared_variance(ahead: &HourAhead) -> f32 {
+    (ahead.rate.log_variance as f32).clamp(0.0, MOST_SHARED_VARIANCE)
 }
 
-fn with_mean(mut signs: Signs, mean: f32) -> Signs {
-    signs[SIGNS - 1] = (mean + 0.1).ln();
-    signs
+fn with_mean(mut covariates: DispersionCovariates, mean: f32) -> DispersionCovariates {
+    let [.., log_mean] = &mut covariates;
+    *log_mean = (mean + 0.1).ln();
+    covariates
 }
 
 fn own_variance(linear: f32) -> f32 {
     linear.clamp(-7.0, 3.0).exp()
 }
 
-impl Spread {
-    /// By maximum likelihood. `means` are forecasts of `rows`.
-    pub fn fit(rows: &[&Row], means: &[f32]) -> Self {
-        let signs: Vec<Signs> =
-            rows.iter().zip(means).map(|(row, &mean)| with_mean(row.signs, mean)).collect();
-        let coefficients = glm::fit(&signs, DEFAULTS, STIFFNESS, |index, linear| {
+impl Default for DispersionModel {
+    fn default() -> Self {
+        Self { coefficients: PRIOR_COEFFICIENTS }
+    }
+}
+
+impl DispersionModel {
+    /// Fits by penalised maximum likelihood. `means` are forecasts of `rows`.
+    pub fn fit(rows: &[&TrainingRow], means: &[f32]) -> Self {
+        let covariates: Vec<DispersionCovariates> =
+            rows.iter().zip(means).map(|(row, &mean)| with_mean(row.dispersion_covariates, mean)).collect();
+        let coefficients = glm::fit(&covariates, PRIOR_COEFFICIENTS, RIDGE_PENALTY, |index, linear| {
             let (row, own) = (rows[index], own_variance(linear));
             let (slope, curvature) = variance_score(row.count, means[index], own + row.shared_variance);
             (slope * own, curvature * own * own)
@@ -55,11 +57,16 @@ impl Spread {
         Self { coefficients }
     }
 
-    /// The inverse of the dispersion. A station without history has no `signs`.
-    pub fn relative_variance(&self, view: &View, signs: Option<Signs>, mean: f32) -> f32 {
-        let usual = |signs| own_variance(glm::dot(&self.coefficients, &with_mean(signs, mean)));
-        let own = signs.map_or_else(|| UNSEEN_VARIANCE + usual([1.0, 0.0, 0.0, 0.0, 0.0, 0.0]), usual);
-        shared_variance(view) + own + DRIFT.0 * view.lead / (view.lead + DRIFT.1)
+    /// The inverse of the dispersion. A station without history has no `covariates`.
+    pub fn relative_variance(
+        &self,
+        ahead: &HourAhead,
+        covariates: Option<DispersionCovariates>,
+        mean: f32,
+    ) -> f32 {
+        let usual = |covariates| own_variance(glm::dot(&self.coefficients, &with_mean(covariates, mean)));
+        let own = covariates.map_or_else(|| UNSEEN_VARIANCE + usual([1.0, 0.0, 0.0, 0.0, 0.0, 0.0]), usual);
+        shared_variance(ahead) + own + DRIFT.0 * ahead.lead / (ahead.lead + DRIFT.1)
     }
 }
 

@@ -1,25 +1,27 @@
 //! The features of one flow's stations for one coming hour, as known at the forecast's origin.
 
+use super::{
+    flow::{FlowState, total_residual},
+    residuals::{SMOOTHER_COUNT, SMOOTHERS},
+};
 use crate::{
-    Covariates,
     anchor::{
         calendar,
-        shares::{counts::Tally, neighbours::Neighbours, profile::Weights},
-        total::Rate,
+        shares::{counts::DecayedCounts, neighbours::Neighbours, weights::StationWeights},
+        total::filter::Rate,
     },
-    full::flow::{Flow, swing},
-    predictor::residuals::{MEMORIES, MEMORY_COUNT},
+    data::Covariates,
 };
 
-/// The first are the memories', in their order.
+/// The features' names, by which reports show them and artifacts store them.
 pub const NAMES: [&str; 23] = [
-    "last_hour",
-    "last_hours",
-    "last_day",
-    "last_days",
-    "same_hour",
-    "same_part_of_week",
-    "same_hour_of_week",
+    SMOOTHERS[0].name,
+    SMOOTHERS[1].name,
+    SMOOTHERS[2].name,
+    SMOOTHERS[3].name,
+    SMOOTHERS[4].name,
+    SMOOTHERS[5].name,
+    SMOOTHERS[6].name,
     "same_slot",
     "neighbours_last_hours",
     "neighbours_profile",
@@ -38,10 +40,17 @@ pub const NAMES: [&str; 23] = [
     "system_swing",
 ];
 pub const FEATURES: usize = NAMES.len();
-/// The features before this one are the station's own residuals, which are transported.
+/// The number of first features that describe the station's own residuals. These are transported.
 pub const RESIDUALS: usize = 12;
 pub type Features = [f32; FEATURES];
 
+/// The names of the covariates of a station's own variance.
+pub const DISPERSION_NAMES: [&str; 6] =
+    ["constant", "overdispersion", "novelty", "level_error", "lead", "log_mean"];
+/// The covariates of a station's own variance. The last is filled in once the mean is known.
+pub type DispersionCovariates = [f32; DISPERSION_NAMES.len()];
+
+/// This and the next three are indices into `SMOOTHERS`.
 const LAST_HOUR: usize = 0;
 const LAST_HOURS: usize = 1;
 const LAST_DAY: usize = 2;
@@ -49,95 +58,109 @@ const LAST_DAYS: usize = 3;
 /// Enough trips to drain or fill a small station. Counts on this scale tell of its stock.
 const STOCK: f32 = 15.0;
 
-type Recalled<'a> = [&'a [Tally]; MEMORY_COUNT];
+type SmootherSums<'a> = [&'a [DecayedCounts]; SMOOTHER_COUNT];
 
-pub struct View<'a> {
-    pub flow: &'a Flow,
-    pub weights: Weights,
+/// One flow's coming hour, as seen from the forecast's origin.
+pub struct HourAhead<'a> {
+    pub flow: &'a FlowState,
+    pub weights: StationWeights,
     pub rate: Rate,
-    /// In hours.
+    /// The hours from the last one observed; at least 1.
     pub lead: f32,
     neighbours: &'a Neighbours,
-    memories: Recalled<'a>,
-    other_memories: Option<Recalled<'a>>,
-    profile: &'a [Tally],
-    fades: [f32; MEMORY_COUNT],
+    smoothers: SmootherSums<'a>,
+    /// The other flow's, if it was last observed in the same hour.
+    other_smoothers: Option<SmootherSums<'a>>,
+    profile: &'a [DecayedCounts],
+    /// The share of each smoother's feature that is left at this lead.
+    decays: [f32; SMOOTHER_COUNT],
     slot: usize,
-    swing: f32,
+    total_residual: f32,
 }
 
-impl<'a> View<'a> {
+impl<'a> HourAhead<'a> {
     pub fn new(
-        flow: &'a Flow,
-        other: Option<&'a Flow>,
+        flow: &'a FlowState,
+        other: Option<&'a FlowState>,
         neighbours: &'a Neighbours,
-        moment: &Covariates,
+        covariates: &Covariates,
         rate: Rate,
     ) -> Self {
-        let slot = calendar::slot(moment);
-        let weights = flow.stations.anchor.weights(slot);
+        let slot = calendar::slot(covariates);
+        let weights = flow.shares.profiles.weights(slot);
         let exposure = f64::from(weights.level.iter().sum::<f32>());
-        let lead = flow.lead(moment);
-        let in_step = other.filter(|other| other.lead(moment) == lead);
+        let lead = flow.lead(covariates);
+        let in_step = other.filter(|other| other.lead(covariates) == lead);
         Self {
             flow,
             weights,
             rate,
             lead,
             neighbours,
-            memories: flow.residuals.recall(moment),
-            other_memories: in_step.map(|other| other.residuals.recall(moment)),
-            profile: flow.stations.anchor.profile(slot),
-            fades: MEMORIES.map(|memory| ((1.0 - lead) / memory.reach).max(-30.0).exp()),
+            smoothers: flow.residuals.recall(covariates),
+            other_smoothers: in_step.map(|other| other.residuals.recall(covariates)),
+            profile: flow.shares.profiles.profile(slot),
+            decays: SMOOTHERS.map(|smoother| ((1.0 - lead) / smoother.horizon).max(-30.0).exp()),
             slot,
-            swing: swing(rate.mean * exposure, rate.anchor * exposure),
+            total_residual: total_residual(rate.mean * exposure, rate.anchor * exposure),
         }
     }
 
-    /// Of a station with history. All lie within ±2.
+    /// The features of a station with history. All lie within ±2.
     pub fn features(&self, station: usize) -> Features {
-        let own = self.memories.map(|memory| memory[station]);
+        let own = self.smoothers.map(|smoother| smoother[station]);
         let other = self
-            .other_memories
-            .map(|memories| [LAST_HOUR, LAST_HOURS, LAST_DAY].map(|at| memories[at][station]));
-        let recalled =
-            |tally: Tally, memory: usize| tally.contrast(MEMORIES[memory].prior) * self.fades[memory];
-        let on_stock = |trips: f32, memory: usize| trips / (trips.abs() + STOCK) * self.fades[memory];
+            .other_smoothers
+            .map(|smoothers| [LAST_HOUR, LAST_HOURS, LAST_DAY].map(|at| smoothers[at][station]));
+        let residual = |sums: DecayedCounts, smoother: usize| {
+            sums.bounded_log_ratio(SMOOTHERS[smoother].prior) * self.decays[smoother]
+        };
+        let on_stock = |trips: f32, smoother: usize| trips / (trips.abs() + STOCK) * self.decays[smoother];
 
         let (level, in_slot) = (self.weights.level[station], self.weights.in_slot[station]);
-        let against_anchor = |profile: Tally| profile.against(in_slot / level);
-        let (mut lately, mut profile) = (Tally::default(), Tally::default());
+        let against_anchor = |profile: DecayedCounts| profile.against(in_slot / level);
+        let (mut recent, mut profile) = (DecayedCounts::default(), DecayedCounts::default());
         for near in self.neighbours.of(station) {
-            let index = near.station as usize;
-            lately = lately.plus(near.closeness, self.memories[LAST_HOURS][index]);
+            let index = near.station;
+            recent = recent.plus(near.closeness, self.smoothers[LAST_HOURS][index]);
             profile = profile.plus(near.closeness, self.profile[index]);
         }
-        let spans = MEMORIES[LAST_HOURS].half_life / MEMORIES[LAST_DAYS].half_life;
-        let load = Tally { seen: own[LAST_HOURS].seen, expected: own[LAST_DAYS].seen * spans };
+        let spans = SMOOTHERS[LAST_HOURS].half_life / SMOOTHERS[LAST_DAYS].half_life;
+        let load =
+            DecayedCounts { observed: own[LAST_HOURS].observed, expected: own[LAST_DAYS].observed * spans };
 
         let mut features = [0.0; FEATURES];
-        for (memory, feature) in features[..MEMORIES.len()].iter_mut().enumerate() {
-            *feature = recalled(own[memory], memory);
+        for (smoother, feature) in features[..SMOOTHERS.len()].iter_mut().enumerate() {
+            *feature = residual(own[smoother], smoother);
         }
-        features[MEMORIES.len()..].copy_from_slice(&[
-            against_anchor(self.profile[station]).contrast(3.0),
-            lately.contrast(8.0) * self.fades[LAST_HOURS],
-            against_anchor(profile).contrast(10.0) * self.novelty(station),
-            self.flow.residuals.sensitivity(station) * self.swing,
-            on_stock(own[LAST_HOURS].seen - own[LAST_HOURS].expected, LAST_HOURS),
-            other.map_or(0.0, |other| recalled(other[LAST_HOUR], LAST_HOUR)),
-            other.map_or(0.0, |other| on_stock(other[LAST_HOURS].seen - own[LAST_HOURS].seen, LAST_HOURS)),
-            other.map_or(0.0, |other| recalled(other[LAST_DAY], LAST_DAY)),
-            on_stock(own[LAST_HOUR].seen, LAST_HOUR),
-            load.contrast(2.0) * self.fades[LAST_HOURS],
-            Tally { seen: in_slot, expected: level }.contrast(0.0),
-            Tally { seen: self.expected(station), expected: 3.0 }.contrast(0.0),
+        features[SMOOTHERS.len()..].copy_from_slice(&[
+            against_anchor(self.profile[station]).bounded_log_ratio(3.0),
+            recent.bounded_log_ratio(8.0) * self.decays[LAST_HOURS],
+            against_anchor(profile).bounded_log_ratio(10.0) * self.novelty(station),
+            self.flow.residuals.sensitivity(station) * self.total_residual,
+            on_stock(own[LAST_HOURS].observed - own[LAST_HOURS].expected, LAST_HOURS),
+            other.map_or(0.0, |other| residual(other[LAST_HOUR], LAST_HOUR)),
+            other.map_or(0.0, |other| {
+                on_stock(other[LAST_HOURS].observed - own[LAST_HOURS].observed, LAST_HOURS)
+            }),
+            other.map_or(0.0, |other| residual(other[LAST_DAY], LAST_DAY)),
+            on_stock(own[LAST_HOUR].observed, LAST_HOUR),
+            load.bounded_log_ratio(2.0) * self.decays[LAST_HOURS],
+            DecayedCounts { observed: in_slot, expected: level }.bounded_log_ratio(0.0),
+            DecayedCounts { observed: self.expected(station), expected: 3.0 }.bounded_log_ratio(0.0),
             self.lead.sqrt().recip(),
             (self.slot % 24) as f32 / 24.0,
             (self.slot / 24) as f32,
-            self.swing,
+            self.total_residual,
         ]);
         features
+    }
+
+    /// The covariates of the own variance of a station with history.
+    pub fn dispersion_covariates(&self, station: usize) -> DispersionCovariates {
+        let level_error = (1.0 + self.flow.shares.profiles.level_evidence(station)).sqrt().recip();
+        let overdispersion = self.flow.residuals.overdispersion(station);
+        [1.0, overdispersion, self.novelty(station), level_error, self.lead.sqrt().recip(), 0.0]
     }
 
     /// The station's trips by its anchor's share of the forecast total.

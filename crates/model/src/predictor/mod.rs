@@ -3,4 +3,8 @@
 pub mod correction;
 pub mod dispersion;
 pub mod features;
+pub mod flow;
+pub mod regression;
 pub mod residuals;
+pub mod rows;
+pub mod trees;

@@ -1,19 +1,17 @@
-//! Stage 2: how each station has run against its anchor, over several spans and cycles.
-
-use serde::{Deserialize, Serialize};
+//! How each station has run against its anchor, over several spans and cycles.
 
 use crate::{
-    Covariates,
     anchor::{
         calendar::{self, PARTS},
         shares::{
-            counts::{self, Table, Tally, cells, cells_mut, kept},
-            state::Reading,
+            counts::{self, CountTable, DecayedCounts, cells, cells_mut, decay_factor},
+            state::CleanedHour,
         },
     },
+    data::Covariates,
 };
 
-/// Which hours share a tally.
+/// Which hours are summed together.
 #[derive(Clone, Copy, Debug)]
 pub enum Cycle {
     None,
@@ -32,126 +30,139 @@ impl Cycle {
         }
     }
 
-    fn cell(self, moment: &Covariates) -> usize {
+    fn cell(self, covariates: &Covariates) -> usize {
         match self {
             Self::None => 0,
-            Self::HourOfDay => calendar::hour(moment),
-            Self::PartOfWeek => calendar::weekday(moment) * PARTS + calendar::part(moment),
-            Self::HourOfWeek => calendar::weekday(moment) * 24 + calendar::hour(moment),
+            Self::HourOfDay => calendar::hour(covariates),
+            Self::PartOfWeek => calendar::weekday(covariates) * PARTS + calendar::part(covariates),
+            Self::HourOfWeek => covariates.hour_of_week() % self.cells(),
         }
     }
 }
 
+/// One exponentially weighted sum of each station's observed and expected trips.
 #[derive(Clone, Copy, Debug)]
-pub struct Memory {
+pub struct Smoother {
+    /// The name of its feature. Artifacts store its sums under it too.
+    pub name: &'static str,
     pub cycle: Cycle,
-    /// In hours of the tally's own.
+    /// The half-life, counted in the hours that fall in one cell of the cycle.
     pub half_life: f32,
-    /// In trips.
+    /// The trips' worth of evidence that shrinks its feature toward zero.
     pub prior: f32,
-    /// The hours ahead over which it stops mattering.
-    pub reach: f32,
+    /// The lead, in hours, over which its feature decays by a factor of e.
+    pub horizon: f32,
 }
 
-const fn memory(cycle: Cycle, half_life: f32, prior: f32, reach: f32) -> Memory {
-    Memory { cycle, half_life, prior, reach }
+const fn smoother(name: &'static str, cycle: Cycle, half_life: f32, prior: f32, horizon: f32) -> Smoother {
+    Smoother { name, cycle, half_life, prior, horizon }
 }
 
-/// Not `MEMORIES.len()`: in a type, that makes a query cycle in optimised builds that are not incremental.
-pub const MEMORY_COUNT: usize = 7;
-pub const MEMORIES: [Memory; MEMORY_COUNT] = [
-    memory(Cycle::None, 0.8, 2.0, 1.6),
-    memory(Cycle::None, 5.0, 4.5, 10.0),
-    memory(Cycle::None, 25.0, 6.5, 60.0),
-    memory(Cycle::None, 120.0, 10.0, 800.0),
-    memory(Cycle::HourOfDay, 2.0, 10.0, 200.0),
-    memory(Cycle::PartOfWeek, 40.0, 25.0, 8000.0),
-    memory(Cycle::HourOfWeek, 7.0, 9.0, 8000.0),
+/// Not `SMOOTHERS.len()`: in a type, that makes a query cycle in optimised builds that are not incremental.
+pub const SMOOTHER_COUNT: usize = 7;
+pub const SMOOTHERS: [Smoother; SMOOTHER_COUNT] = [
+    smoother("last_hour", Cycle::None, 0.8, 2.0, 1.6),
+    smoother("last_hours", Cycle::None, 5.0, 4.5, 10.0),
+    smoother("last_day", Cycle::None, 25.0, 6.5, 60.0),
+    smoother("last_days", Cycle::None, 120.0, 10.0, 800.0),
+    smoother("same_hour", Cycle::HourOfDay, 2.0, 10.0, 200.0),
+    smoother("same_part_of_week", Cycle::PartOfWeek, 40.0, 25.0, 8000.0),
+    smoother("same_hour_of_week", Cycle::HourOfWeek, 7.0, 9.0, 8000.0),
 ];
 
-/// In hours.
-const TRAIT_HALF_LIFE: f32 = 700.0;
+/// The half-life of `Residuals::responses`, in hours.
+const RESPONSE_HALF_LIFE: f32 = 700.0;
 const SENSITIVITY: usize = 0;
-const BURSTINESS: usize = 1;
-const TRAITS: usize = 2;
+const OVERDISPERSION: usize = 1;
+const RESPONSES: usize = 2;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// The running sums behind every station's residual features.
+#[derive(Clone, Debug)]
 pub struct Residuals {
-    memories: [Table; MEMORY_COUNT],
-    /// The sums of a regression on the system's swing; and absolute errors, against a Poisson's.
-    traits: Table,
+    /// One table for each of `SMOOTHERS`.
+    pub smoothers: [CountTable; SMOOTHER_COUNT],
+    /// `[SENSITIVITY or OVERDISPERSION, station]`. The first row has the cross-product and the square of a
+    /// regression on the total's residual. The second has damped squared errors, against a Poisson's.
+    pub responses: CountTable,
 }
 
 impl Residuals {
     pub fn new(stations: usize) -> Self {
         Self {
-            memories: MEMORIES.map(|memory| Table::default((memory.cycle.cells(), stations))),
-            traits: Table::default((TRAITS, stations)),
+            smoothers: SMOOTHERS.map(|smoother| CountTable::default((smoother.cycle.cells(), stations))),
+            responses: CountTable::default((RESPONSES, stations)),
         }
     }
 
-    pub fn rearranged(&self, columns: &[Option<usize>]) -> Self {
+    pub fn reindexed(&self, columns: &[Option<usize>]) -> Self {
         Self {
-            memories: self.memories.each_ref().map(|table| counts::rearranged(table, columns)),
-            traits: counts::rearranged(&self.traits, columns),
+            smoothers: self.smoothers.each_ref().map(|table| counts::reindexed(table, columns)),
+            responses: counts::reindexed(&self.responses, columns),
         }
     }
 
-    pub fn is_well_formed(&self, stations: usize) -> bool {
-        let mut tables = self.memories.iter().zip(MEMORIES);
-        tables.all(|(table, memory)| counts::is_well_formed(table, (memory.cycle.cells(), stations)))
-            && counts::is_well_formed(&self.traits, (TRAITS, stations))
+    pub fn is_valid(&self) -> bool {
+        // A sum of products of residuals may be negative.
+        let unsigned = |sums: &DecayedCounts| DecayedCounts { observed: sums.observed.abs(), ..*sums };
+        self.smoothers.iter().flatten().all(DecayedCounts::is_valid)
+            && self.responses.iter().all(|sums| unsigned(sums).is_valid())
     }
 
-    /// The tallies that bear on an hour: `[memory][station]`.
-    pub fn recall(&self, moment: &Covariates) -> [&[Tally]; MEMORY_COUNT] {
-        std::array::from_fn(|index| cells(&self.memories[index], MEMORIES[index].cycle.cell(moment)))
+    /// The sums that bear on an hour: `[smoother][station]`.
+    pub fn recall(&self, covariates: &Covariates) -> [&[DecayedCounts]; SMOOTHER_COUNT] {
+        std::array::from_fn(|index| cells(&self.smoothers[index], SMOOTHERS[index].cycle.cell(covariates)))
     }
 
-    /// How much more than the others a station follows the system's swings.
+    /// How much more than the others a station follows the total's residual, within ±1.
     pub fn sensitivity(&self, station: usize) -> f32 {
-        let sums = self.traits[[SENSITIVITY, station]];
-        (sums.seen / (sums.expected + 40.0)).clamp(-1.0, 1.0)
+        let sums = self.responses[[SENSITIVITY, station]];
+        (sums.observed / (sums.expected + 40.0)).clamp(-1.0, 1.0)
     }
 
-    /// How much more than a Poisson's its counts scatter.
-    pub fn burstiness(&self, station: usize) -> f32 {
-        self.traits[[BURSTINESS, station]].contrast(10.0)
+    /// How much more than a Poisson's a station's counts scatter, within ±2.
+    pub fn overdispersion(&self, station: usize) -> f32 {
+        self.responses[[OVERDISPERSION, station]].bounded_log_ratio(10.0)
     }
 
-    /// `swing` is the log of the system's rate over its anchor.
-    pub fn observe(&mut self, moment: &Covariates, reading: &Reading, swing: f32) {
-        let rate = reading.rate();
-        let hour: Vec<Tally> = (reading.counts.iter().zip(&reading.weights.in_slot))
-            .map(
-                |(&seen, weight)| {
-                    if seen.is_nan() { Tally::default() } else { Tally { seen, expected: rate * weight } }
-                },
-            )
+    /// `total_residual` is the log of the hour's total over its anchor.
+    pub fn observe(&mut self, covariates: &Covariates, cleaned: &CleanedHour, total_residual: f32) {
+        let rate = cleaned.rate();
+        let hour: Vec<DecayedCounts> = (cleaned.counts.iter().zip(&cleaned.weights.in_slot))
+            .map(|(&observed, weight)| {
+                if observed.is_nan() {
+                    DecayedCounts::default()
+                } else {
+                    DecayedCounts { observed, expected: rate * weight }
+                }
+            })
             .collect();
-        for (table, memory) in self.memories.iter_mut().zip(MEMORIES) {
-            let kept = kept(memory.half_life);
-            for (tally, new) in cells_mut(table, memory.cycle.cell(moment)).iter_mut().zip(&hour) {
-                tally.record(kept, new.seen, new.expected);
+        for (table, smoother) in self.smoothers.iter_mut().zip(SMOOTHERS) {
+            let kept = decay_factor(smoother.half_life);
+            for (sums, new) in cells_mut(table, smoother.cycle.cell(covariates)).iter_mut().zip(&hour) {
+                sums.record(kept, new.observed, new.expected);
             }
         }
-        let kept = kept(TRAIT_HALF_LIFE);
-        for (sums, new) in cells_mut(&mut self.traits, SENSITIVITY).iter_mut().zip(&hour) {
-            sums.record(kept, swing * (new.seen - new.expected), swing * swing * new.expected);
+        let kept = decay_factor(RESPONSE_HALF_LIFE);
+        for (sums, new) in cells_mut(&mut self.responses, SENSITIVITY).iter_mut().zip(&hour) {
+            sums.record(
+                kept,
+                total_residual * (new.observed - new.expected),
+                total_residual * total_residual * new.expected,
+            );
         }
-        for (sums, new) in cells_mut(&mut self.traits, BURSTINESS).iter_mut().zip(&hour) {
-            let scale = 1.0 / (1.0 + new.expected + 0.1 * new.expected.powi(2) + 0.3 * new.seen);
+        for (sums, new) in cells_mut(&mut self.responses, OVERDISPERSION).iter_mut().zip(&hour) {
+            let scale = 1.0 / (1.0 + new.expected + 0.1 * new.expected.powi(2) + 0.3 * new.observed);
             let usual = 1.0 / (1.0 + 1.3 * new.expected + 0.1 * new.expected.powi(2));
-            sums.record(kept, (new.seen - new.expected).powi(2) * scale, new.expected * usual);
+            sums.record(kept, (new.observed - new.expected).powi(2) * scale, new.expected * usual);
         }
     }
 
-    /// Fades each memory over hours without counts.
+    /// Fades each smoother over hours without counts.
     pub fn age(&mut self, hours: f32) {
-        for (table, memory) in self.memories.iter_mut().zip(MEMORIES) {
-            let kept = (-hours / memory.reach).exp();
+        for (table, smoother) in self.smoothers.iter_mut().zip(SMOOTHERS) {
+            let kept = (-hours / smoother.horizon).exp();
             if kept < 0.99 {
-                table.mapv_inplace(|tally| tally.scaled(kept));
+                table.mapv_inplace(|sums| sums.scaled(kept));
             }
         }
     }

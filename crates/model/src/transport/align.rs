@@ -2,7 +2,6 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, concatenate, s};
 use rand::RngExt;
-use serde::{Deserialize, Serialize};
 
 use super::batches::{Transported, transport};
 use crate::{
@@ -28,14 +27,12 @@ pub struct Domains<'a> {
 }
 
 /// The record of how the source was moved. Forecasts do not need it: target rows are never moved.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mapping {
     /// The source's mean and standard deviation, by which both years are standardised.
-    centre: Array1<f32>,
-    scale: Array1<f32>,
-    generator: Option<Generator>,
-    /// Never set or read. It holds its place in stored models of format 1.
-    mean_transport: Option<Array1<f32>>,
+    pub centre: Array1<f32>,
+    pub scale: Array1<f32>,
+    pub generator: Option<Generator>,
 }
 
 impl Mapping {

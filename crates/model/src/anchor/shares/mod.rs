@@ -5,3 +5,4 @@ pub mod neighbours;
 pub mod outliers;
 pub mod profile;
 pub mod state;
+pub mod weights;

@@ -1,35 +1,36 @@
-//! The stations' part of the anchor: a level times an hour profile, both measured against the system's total.
+//! Each station's level and hour profile, both measured against the system's total.
 
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
 
+use super::{
+    counts::{self, CountTable, DecayedCounts, cells, cells_mut, decay_factor},
+    weights::StationWeights,
+};
 use crate::{
-    anchor::{
-        calendar::{SLOTS, counterpart, shifted},
-        shares::{
-            counts::{self, Table, Tally, cells, cells_mut, kept},
-            neighbours::Neighbours,
-        },
-    },
-    numerics::search::Knob,
+    anchor::calendar::{SLOTS, counterpart, shifted},
+    numerics::search::Scaling,
 };
 
-/// How long the anchor remembers, and how far it shrinks. Priors are in trips.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+/// How long levels and profiles remember, and how far they are shrunk. Half-lives and priors are above 0.
+#[derive(Clone, Copy, Debug)]
 pub struct Smoothing {
-    /// In hours.
+    /// The half-life of a level's evidence, in hours.
     pub level_half_life: f32,
+    /// The trips' worth of evidence that shrinks a level toward the one that the station opened with.
     pub level_prior: f32,
-    /// In days of the slot's kind.
+    /// The half-life of a slot's evidence, in workdays or in days off, as the slot is.
     pub profile_half_life: f32,
-    /// Draws a slot toward the hours around it, and those toward the system's shape.
+    /// The trips' worth of evidence that shrinks a slot toward its surroundings, the hours around it.
     pub slot_prior: f32,
+    /// The trips' worth of evidence that shrinks the surroundings toward the system's shape.
     pub surroundings_prior: f32,
-    /// Weights among the surroundings, where an adjacent hour has 1.
+    /// The weight in the surroundings of a slot two hours away, from 0 to 1. An adjacent hour has 1.
     pub two_hours_apart: f32,
+    /// The weight in the surroundings of the same hour on the other kind of day, from 0 to 1.
     pub counterpart: f32,
-    /// The shares of the evidence that outlast a long gap.
+    /// The share of a level's evidence that outlasts a long gap, from 0 to 1.
     pub level_carried: f32,
+    /// The share of a profile's evidence that outlasts a long gap, from 0 to 1.
     pub profile_carried: f32,
 }
 
@@ -50,139 +51,114 @@ impl Default for Smoothing {
 }
 
 impl Smoothing {
-    pub const KNOBS: [Knob<Self>; 5] = [
+    /// The settings that an adaptation fits.
+    pub const SCALINGS: [Scaling<Self>; 5] = [
         |smoothing, by| smoothing.slot_prior *= by as f32,
         |smoothing, by| smoothing.surroundings_prior *= by as f32,
         |smoothing, by| smoothing.profile_carried = (smoothing.profile_carried * by as f32).min(1.0),
         |smoothing, by| smoothing.profile_half_life *= by as f32,
         |smoothing, by| smoothing.level_half_life *= by as f32,
     ];
+
+    /// Whether every setting lies in its documented range.
+    fn is_valid(&self) -> bool {
+        let positive = [
+            self.level_half_life,
+            self.level_prior,
+            self.profile_half_life,
+            self.slot_prior,
+            self.surroundings_prior,
+        ];
+        let shares = [self.two_hours_apart, self.counterpart, self.level_carried, self.profile_carried];
+        positive.iter().all(|value| (1e-6..=1e6).contains(value))
+            && shares.iter().all(|share| (0.0..=1.0).contains(share))
+    }
 }
 
 /// Scales a slot's prior. A quiet slot can be made by one rider's habit, so it strays further from its
 /// surroundings; and one that plainly differs from them is left to its own evidence.
-fn prior_scale(slot: Tally, surroundings: f32) -> f32 {
-    let plainness = slot.against(surroundings).discord(0.3) / PLAIN_DISCORD;
-    (slot.expected / 20.0 + 0.03).sqrt() / (1.0 + plainness.powi(2))
+fn prior_scale(slot: DecayedCounts, surroundings: f32) -> f32 {
+    let significance =
+        slot.against(surroundings).squared_pearson_residual(0.3) / SIGNIFICANT_SQUARED_RESIDUAL;
+    (slot.expected / 20.0 + 0.03).sqrt() / (1.0 + significance.powi(2))
 }
 
-/// The discord from which a difference is more than chance.
-const PLAIN_DISCORD: f32 = 4.0;
+/// The squared Pearson residual from which a difference is more than chance.
+const SIGNIFICANT_SQUARED_RESIDUAL: f32 = 4.0;
 /// The most that a slot's profile counts for in the level. Without it, a station that is used in one hour
 /// alone would see its level sink as its profile rose, and the profile's older evidence would run low.
 const PEAK_PROFILE: f32 = 3.0;
-/// The cells of the levels' table.
-const LASTING: usize = 0;
-const LATELY: usize = 1;
-/// In hours.
-const LATELY_HALF_LIFE: f32 = 24.0;
-/// The share of a level's evidence that is lost in an hour, for each unit of discord beyond the plain.
-const UNLEARNING: f32 = 0.01;
+/// The row of `Profiles::levels` that gives the level.
+const LONG_RUN: usize = 0;
+/// The row of `Profiles::levels` that shows a change of level.
+const RECENT: usize = 1;
+/// The half-life of the `RECENT` row, in hours.
+const RECENT_HALF_LIFE: f32 = 24.0;
+/// The share of a level's evidence that is lost in an hour, for each unit of squared Pearson residual beyond
+/// the significant.
+const FORGETTING_RATE: f32 = 0.01;
 /// The gap, in hours, after which only the carried share of the evidence is left.
 const LONG_GAP: f32 = 24.0 * 120.0;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Anchor {
+/// The evidence for every station's level and profile.
+#[derive(Clone, Debug)]
+pub struct Profiles {
     pub smoothing: Smoothing,
-    /// The station's trips, against what a station of unit level would have had: lasting, and lately.
-    levels: Table,
-    /// One cell: the level that its neighbours suggested when it opened; zero until then.
-    first_guesses: Array2<f32>,
-    profiles: Table,
+    /// `[LONG_RUN or RECENT, station]`: its trips, against those of a station of unit level.
+    pub levels: CountTable,
+    /// `[1, station]`: the level that its neighbours suggested when it opened; zero until then.
+    pub prior_levels: Array2<f32>,
+    /// `[slot, station]`: its trips, against those of a station of its level with the system's shape.
+    pub slots: CountTable,
 }
 
-/// The stations' weights in one slot; zero for those without history. Both add up to the same.
-pub struct Weights {
-    pub level: Vec<f32>,
-    pub in_slot: Vec<f32>,
-}
-
-/// The weights of a site without history.
-#[derive(Clone, Copy)]
-pub struct Guess {
-    pub level: f32,
-    pub in_slot: f32,
-}
-
-impl Weights {
-    /// The trips of the stations that reported, and the sum of their weights.
-    pub fn reported(&self, counts: &[f32]) -> (f64, f64) {
-        let known = counts.iter().zip(&self.in_slot).filter(|(count, _)| !count.is_nan());
-        known.fold((0.0, 0.0), |(trips, sum), (&count, &weight)| {
-            (trips + f64::from(count), sum + f64::from(weight))
-        })
-    }
-
-    /// None for a site without a position, or without neighbours.
-    pub fn near(&self, site: usize, neighbours: &Neighbours) -> Option<Guess> {
-        self.average(neighbours.of(site).iter().map(|near| (near.station as usize, near.closeness)))
-    }
-
-    pub fn typical(&self) -> Guess {
-        self.average((0..self.level.len()).map(|station| (station, 1.0)))
-            .unwrap_or(Guess { level: 1.0, in_slot: 1.0 })
-    }
-
-    /// Stations open where demand is thinner, so levels are averaged by their roots.
-    fn average(&self, stations: impl Iterator<Item = (usize, f32)>) -> Option<Guess> {
-        let (mut weights, mut roots, mut profiles) = (0.0, 0.0, 0.0);
-        for (station, weight) in stations.filter(|&(station, _)| self.level[station] > 0.0) {
-            let root = self.level[station].sqrt();
-            weights += weight;
-            roots += weight * root;
-            profiles += weight * self.in_slot[station] / root;
-        }
-        let level = (roots / weights).powi(2);
-        (roots > 0.0).then(|| Guess { level, in_slot: level * (0.3 + 0.7 * profiles / roots) })
-    }
-}
-
-impl Anchor {
+impl Profiles {
     pub fn new(smoothing: Smoothing, stations: usize) -> Self {
         Self {
             smoothing,
-            levels: Table::default((2, stations)),
-            first_guesses: Array2::zeros((1, stations)),
-            profiles: Table::default((SLOTS, stations)),
+            levels: CountTable::default((2, stations)),
+            prior_levels: Array2::zeros((1, stations)),
+            slots: CountTable::default((SLOTS, stations)),
         }
     }
 
-    pub fn rearranged(&self, columns: &[Option<usize>]) -> Self {
+    pub fn reindexed(&self, columns: &[Option<usize>]) -> Self {
         Self {
             smoothing: self.smoothing,
-            levels: counts::rearranged(&self.levels, columns),
-            first_guesses: counts::rearranged(&self.first_guesses, columns),
-            profiles: counts::rearranged(&self.profiles, columns),
+            levels: counts::reindexed(&self.levels, columns),
+            prior_levels: counts::reindexed(&self.prior_levels, columns),
+            slots: counts::reindexed(&self.slots, columns),
         }
     }
 
-    pub fn is_well_formed(&self, stations: usize) -> bool {
-        counts::is_well_formed(&self.levels, (2, stations))
-            && counts::is_well_formed(&self.profiles, (SLOTS, stations))
-            && self.first_guesses.dim() == (1, stations)
+    pub fn is_valid(&self) -> bool {
+        self.smoothing.is_valid()
+            && self.levels.iter().chain(&self.slots).all(DecayedCounts::is_valid)
+            && self.prior_levels.iter().all(|level| (0.0..=f32::MAX).contains(level))
     }
 
     pub fn has_history(&self, station: usize) -> bool {
-        self.first_guesses[[0, station]] > 0.0
+        self.prior_levels[[0, station]] > 0.0
     }
 
+    /// Starts a station's history, with `level` as its prior.
     pub fn open(&mut self, station: usize, level: f32) {
-        self.first_guesses[[0, station]] = level;
+        self.prior_levels[[0, station]] = level;
     }
 
     /// The trips on which a station's level rests.
     pub fn level_evidence(&self, station: usize) -> f32 {
-        self.levels[[LASTING, station]].seen
+        self.levels[[LONG_RUN, station]].observed
     }
 
-    pub fn profile(&self, slot: usize) -> &[Tally] {
-        cells(&self.profiles, slot)
+    pub fn profile(&self, slot: usize) -> &[DecayedCounts] {
+        cells(&self.slots, slot)
     }
 
-    pub fn weights(&self, slot: usize) -> Weights {
+    pub fn weights(&self, slot: usize) -> StationWeights {
         let smoothing = self.smoothing;
-        let level: Vec<f32> = (cells(&self.levels, LASTING).iter().zip(&self.first_guesses))
-            .map(|(tally, &guess)| tally.ratio(smoothing.level_prior, guess))
+        let level: Vec<f32> = (cells(&self.levels, LONG_RUN).iter().zip(&self.prior_levels))
+            .map(|(sums, &prior_level)| sums.shrunk_ratio(smoothing.level_prior, prior_level))
             .collect();
 
         let other = counterpart(slot);
@@ -195,36 +171,41 @@ impl Anchor {
             (shifted(other, -1), 0.5 * smoothing.counterpart),
             (shifted(other, 1), 0.5 * smoothing.counterpart),
         ] {
-            for (sum, &tally) in surroundings.iter_mut().zip(self.profile(near)) {
-                *sum = sum.plus(weight, tally);
+            for (sum, &sums) in surroundings.iter_mut().zip(self.profile(near)) {
+                *sum = sum.plus(weight, sums);
             }
         }
         let mut in_slot: Vec<f32> = (self.profile(slot).iter().zip(surroundings).zip(&level))
             .map(|((&own, around), level)| {
-                let around = around.ratio(smoothing.surroundings_prior, 1.0);
-                level * own.ratio(smoothing.slot_prior * prior_scale(own, around), around)
+                let around = around.shrunk_ratio(smoothing.surroundings_prior, 1.0);
+                level * own.shrunk_ratio(smoothing.slot_prior * prior_scale(own, around), around)
             })
             .collect();
         let scale = level.iter().sum::<f32>() / in_slot.iter().sum::<f32>().max(f32::MIN_POSITIVE);
         in_slot.iter_mut().for_each(|weight| *weight *= scale);
-        Weights { level, in_slot }
+        StationWeights { level, in_slot }
     }
 
     /// `rate` is the hour's trips for each unit of weight.
-    pub fn observe(&mut self, slot: usize, counts: &[f32], weights: &Weights, rate: f32) {
-        let level_kept = kept(self.smoothing.level_half_life);
-        let profile_kept = kept(self.smoothing.profile_half_life);
-        let lately_kept = kept(LATELY_HALF_LIFE);
-        let profiles = cells_mut(&mut self.profiles, slot);
+    pub fn observe(&mut self, slot: usize, counts: &[f32], weights: &StationWeights, rate: f32) {
+        let level_kept = decay_factor(self.smoothing.level_half_life);
+        let profile_kept = decay_factor(self.smoothing.profile_half_life);
+        let recent_kept = decay_factor(RECENT_HALF_LIFE);
+        let slots = cells_mut(&mut self.slots, slot);
         for (station, &count) in counts.iter().enumerate().filter(|(_, count)| !count.is_nan()) {
             let level = weights.level[station];
             let exposure = rate * (weights.in_slot[station] / level).min(PEAK_PROFILE);
-            let lately = &mut self.levels[[LATELY, station]];
-            lately.record(lately_kept, count, exposure);
+            let recent = &mut self.levels[[RECENT, station]];
+            recent.record(recent_kept, count, exposure);
             // A station whose use has plainly changed forgets its old level faster.
-            let change = (lately.against(level).discord(0.2) - PLAIN_DISCORD).max(0.0);
-            self.levels[[LASTING, station]].record(level_kept / (1.0 + UNLEARNING * change), count, exposure);
-            profiles[station].record(profile_kept, count, rate * level);
+            let change =
+                (recent.against(level).squared_pearson_residual(0.2) - SIGNIFICANT_SQUARED_RESIDUAL).max(0.0);
+            self.levels[[LONG_RUN, station]].record(
+                level_kept / (1.0 + FORGETTING_RATE * change),
+                count,
+                exposure,
+            );
+            slots[station].record(profile_kept, count, rate * level);
         }
     }
 
@@ -233,10 +214,10 @@ impl Anchor {
         let along = (hours / LONG_GAP).min(1.0);
         for (table, carried) in [
             (&mut self.levels, self.smoothing.level_carried),
-            (&mut self.profiles, self.smoothing.profile_carried),
+            (&mut self.slots, self.smoothing.profile_carried),
         ] {
             let kept = carried.powf(along);
-            table.mapv_inplace(|tally| tally.scaled(kept));
+            table.mapv_inplace(|sums| sums.scaled(kept));
         }
     }
 }

@@ -1,43 +1,40 @@
-//! One flow's stations: screens each hour's counts, and refreshes the anchor with them.
+//! One flow's shares as running state: damps each hour's outliers, and refreshes levels and profiles.
 
 use dockcast_domain::time::{DAY, Hour};
 use ndarray::ArrayView1;
-use serde::{Deserialize, Serialize};
 
-use crate::{
-    Covariates,
-    anchor::{
-        calendar,
-        shares::{
-            neighbours::Neighbours,
-            outliers::Screen,
-            profile::{Anchor, Smoothing, Weights},
-        },
-    },
+use super::{
+    neighbours::Neighbours,
+    outliers::Outliers,
+    profile::{Profiles, Smoothing},
+    weights::StationWeights,
 };
+use crate::{anchor::calendar, data::Covariates};
 
 /// No station has more trips in an hour; the cap keeps sums of squares within range.
 const MOST_TRIPS: f32 = 1e6;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Stations {
-    pub anchor: Anchor,
-    screen: Screen,
-    last_hour: Option<Hour>,
+/// All that is remembered of how one flow's trips are shared among stations.
+#[derive(Clone, Debug)]
+pub struct Shares {
+    pub profiles: Profiles,
+    pub outliers: Outliers,
+    pub last_hour: Option<Hour>,
 }
 
 /// An hour's counts, and what the anchor had expected of them.
-pub struct Reading {
-    /// Screened; NaN where unknown.
+pub struct CleanedHour {
+    /// By station, with outliers damped; NaN where unknown.
     pub counts: Vec<f32>,
-    pub weights: Weights,
+    pub weights: StationWeights,
+    /// The sum of the known counts.
     pub trips: f64,
     /// The sum of the weights of the stations that reported.
     pub exposure: f64,
 }
 
-impl Reading {
-    pub fn new(counts: Vec<f32>, weights: Weights) -> Self {
+impl CleanedHour {
+    pub fn new(counts: Vec<f32>, weights: StationWeights) -> Self {
         let (trips, exposure) = weights.reported(&counts);
         Self { counts, weights, trips, exposure }
     }
@@ -52,61 +49,69 @@ pub fn is_known(count: f32) -> bool {
     count >= 0.0
 }
 
-impl Stations {
+impl Shares {
     pub fn new(smoothing: Smoothing, stations: usize) -> Self {
-        Self { anchor: Anchor::new(smoothing, stations), screen: Screen::new(stations), last_hour: None }
+        Self {
+            profiles: Profiles::new(smoothing, stations),
+            outliers: Outliers::new(stations),
+            last_hour: None,
+        }
     }
 
-    pub fn rearranged(&self, columns: &[Option<usize>]) -> Self {
-        Self { anchor: self.anchor.rearranged(columns), screen: self.screen.rearranged(columns), ..*self }
+    pub fn reindexed(&self, columns: &[Option<usize>]) -> Self {
+        Self {
+            profiles: self.profiles.reindexed(columns),
+            outliers: self.outliers.reindexed(columns),
+            ..*self
+        }
     }
 
-    pub fn is_well_formed(&self, stations: usize) -> bool {
-        self.anchor.is_well_formed(stations) && self.screen.is_well_formed(stations)
+    pub fn is_valid(&self) -> bool {
+        self.profiles.is_valid() && self.outliers.is_valid()
     }
 
     /// Ages the anchor to the hour before `hour`, even if that lies before what it has seen.
     pub fn resume_at(&mut self, hour: Hour) {
         let gap = self.last_hour.map_or(0, |last| last.abs_diff(hour));
         if gap > DAY.unsigned_abs() {
-            self.anchor.age(gap as f32);
+            self.profiles.age(gap as f32);
         }
         self.last_hour = Some(hour.saturating_sub(1));
     }
 
-    /// None if no station reported.
+    /// Takes in an hour's counts, by station. Returns none if no station reported.
     pub fn observe(
         &mut self,
-        moment: &Covariates,
+        covariates: &Covariates,
         counts: ArrayView1<f32>,
         neighbours: &Neighbours,
-    ) -> Option<Reading> {
+    ) -> Option<CleanedHour> {
         let mut counts: Vec<f32> = counts
             .iter()
             .map(|&count| if is_known(count) { count.min(MOST_TRIPS) } else { f32::NAN })
             .collect();
         counts.iter().find(|count| !count.is_nan())?;
-        self.resume_at(moment.hour);
-        self.last_hour = Some(moment.hour);
+        self.resume_at(covariates.hour);
+        self.last_hour = Some(covariates.hour);
 
-        let slot = calendar::slot(moment);
-        let mut weights = self.anchor.weights(slot);
+        let slot = calendar::slot(covariates);
+        let mut weights = self.profiles.weights(slot);
         let opening: Vec<usize> = (0..counts.len())
             .filter(|&station| weights.level[station] == 0.0 && !counts[station].is_nan())
             .collect();
         if !opening.is_empty() {
             let anywhere = weights.typical();
             for station in opening {
-                self.anchor.open(station, weights.near(station, neighbours).unwrap_or(anywhere).level);
+                self.profiles.open(station, weights.near(station, neighbours).unwrap_or(anywhere).level);
             }
-            weights = self.anchor.weights(slot);
+            weights = self.profiles.weights(slot);
         }
-        self.screen.clean(slot, &mut counts, &weights);
-        let reading = Reading::new(counts, weights);
+        self.outliers.damp(slot, &mut counts, &weights);
+        let cleaned = CleanedHour::new(counts, weights);
         // An hour without trips says nothing of how trips are shared.
-        if reading.trips > 0.0 {
-            self.anchor.observe(slot, &reading.counts, &reading.weights, reading.rate());
+        if cleaned.trips > 0.0 {
+            self.profiles.observe(slot, &cleaned.counts, &cleaned.weights, cleaned.rate());
         }
-        Some(reading)
+        Some(cleaned)
     }
 }

@@ -1,125 +1,108 @@
-//! The layout of the total's state, and the settings that say how it moves. All is in log trips.
+//! The settings that say how the total's states move. Deviations are standard deviations, in log trips. No
+//! setting is negative, but for the weather's effects.
 
-use serde::{Deserialize, Serialize};
-
-use crate::anchor::{
-    calendar::{PARTS, SLOTS},
-    total::weather::EFFECTS,
+use super::{
+    kalman::Transition,
+    states::{AR1, DAYS_OFF, LEVEL, MOVING, TODAY, TODAY_OFF},
+    weather::EFFECTS,
 };
+use crate::anchor::calendar::PARTS;
 
-// States that move by the hour or the day. They come first.
-pub const LEVEL: usize = 0;
-/// Swings that last hours, half a day, and days.
-pub const SWINGS: usize = LEVEL + 1;
-pub const SWING_COUNT: usize = 3;
-/// Today's own level.
-pub const TODAY: usize = SWINGS + SWING_COUNT;
-/// How far today's shape is that of a day off: it finds holidays that no calendar lists.
-pub const TODAY_OFF: usize = TODAY + 1;
-/// The level of recent days off.
-pub const DAYS_OFF: usize = TODAY_OFF + 1;
-/// The level of each part of recent days.
-pub const DAY_PARTS: usize = DAYS_OFF + 1;
-pub const MOVING: usize = DAY_PARTS + PARTS;
-
-// Coefficients.
-pub const WEATHER: usize = MOVING;
-pub const HOLIDAY: usize = WEATHER + EFFECTS;
-pub const HOLIDAY_OFF: usize = HOLIDAY + 1;
-pub const EVENT: usize = HOLIDAY_OFF + 1;
-/// Of the other flow's latest surprise.
-pub const LEADING_SIGN: usize = EVENT + 1;
-
-// The calendar's part, which with the level makes the anchor.
-pub const SHAPE: usize = LEADING_SIGN + 1;
-/// How far each weekday's shape is that of a day off.
-pub const WEEKDAY_OFF: usize = SHAPE + SLOTS;
-pub const WEEKDAY_PARTS: usize = WEEKDAY_OFF + 7;
-pub const STATES: usize = WEEKDAY_PARTS + 7 * PARTS;
-
-/// A state that reverts to zero.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Reverting {
+/// An AR(1) process with a mean of zero.
+#[derive(Clone, Copy, Debug)]
+pub struct Ar1 {
+    /// Its stationary deviation.
     pub deviation: f64,
-    /// Its time constant: in hours for swings, in days for the daily states.
-    pub lasts: f64,
+    /// The time in which it decays by a factor of e, above 0: in hours for `Dynamics::ar1`, otherwise in
+    /// days.
+    pub time_constant: f64,
 }
 
-impl Reverting {
-    fn after(self, elapsed: f64, variance_scale: f64) -> Drift {
-        let kept = (-elapsed / self.lasts).exp();
-        Drift { kept, variance: variance_scale * self.deviation.powi(2) * (1.0 - kept * kept) }
+impl Ar1 {
+    fn after(self, elapsed: f64, variance_scale: f64) -> Transition {
+        let coefficient = (-elapsed / self.time_constant).exp();
+        Transition {
+            coefficient,
+            variance: variance_scale * self.deviation.powi(2) * (1.0 - coefficient * coefficient),
+        }
     }
 }
 
-/// What time does to a state.
-#[derive(Clone, Copy, Debug)]
-pub struct Drift {
-    pub kept: f64,
-    pub variance: f64,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// The filter's settings. The defaults were fitted on Jersey City and Chicago.
+#[derive(Clone, Debug)]
 pub struct Dynamics {
-    /// The variance of an hour's total over its mean, were its rate known.
-    pub clumping: f64,
-    /// The deviation of an hour's own noise.
-    pub jitter: f64,
+    /// The variance of an hour's total over its mean, were its rate known. Above 0; a Poisson's is 1.
+    pub overdispersion: f64,
+    /// The deviation of the part of an hour's log rate that no state explains. Above 0.
+    pub observation_deviation: f64,
     /// The deviation of the level's change over a day.
-    pub level_step: f64,
-    pub swings: [Reverting; SWING_COUNT],
-    /// The variance that each swing gains at once from an hour far below expectation.
-    pub slumps: [f64; SWING_COUNT],
-    /// The same, from an hour far above.
-    pub surges: [f64; SWING_COUNT],
-    /// The number of deviations from which an hour counts as far.
-    pub far: f64,
-    /// How much more the swings move while demand is depressed, and while it rains.
-    pub unrest_when_low: f64,
-    pub unrest_when_wet: f64,
-    /// How much of the swings' variance is left when the weather is known.
-    pub unexplained_by_weather: f64,
-    pub today: Reverting,
-    pub today_off: Reverting,
-    pub days_off: Reverting,
-    pub day_parts: Reverting,
-    /// How strongly each part of a workday, then of a day off, answers to swings and weather.
+    pub level_deviation: f64,
+    /// The processes that last hours, most of a day, and days.
+    pub ar1: [Ar1; AR1.len],
+    /// The variance that each AR(1) state gains for each deviation by which an hour falls short of its
+    /// forecast beyond `shock_threshold`.
+    pub shock_variance_below: [f64; AR1.len],
+    /// The variance that each gains likewise from an hour above its forecast.
+    pub shock_variance_above: [f64; AR1.len],
+    /// The number of deviations from its forecast beyond which an hour is a shock.
+    pub shock_threshold: f64,
+    /// What the process-noise scale gains for each log unit by which the AR(1) states are below zero.
+    pub process_noise_when_low: f64,
+    /// What the process-noise scale gains in heavy rain.
+    pub process_noise_when_wet: f64,
+    /// The process-noise scale of a dry hour whose weather is known, from 0 to 1. With unknown weather it is
+    /// 1.
+    pub process_noise_with_weather: f64,
+    /// The process of today's own level.
+    pub today: Ar1,
+    /// The process of how far today's shape is that of a day off.
+    pub today_off: Ar1,
+    /// The process of the level of days off.
+    pub days_off: Ar1,
+    /// The process of the level of each part of the day.
+    pub day_parts: Ar1,
+    /// The loading of the AR(1) states, today's level and the weather, in each part of a workday and then of
+    /// a day off. About 1.
     pub sensitivity: [[f64; PARTS]; 2],
-    /// The shares of the shape's prior variance that are added each day, and across a year's gap.
+    /// The share of the shape's prior covariance that is added each day, from 0 to 1.
     pub shape_daily: f64,
+    /// The largest share of that covariance that a gap adds, from 0 to 1.
     pub shape_yearly: f64,
     /// The prior deviation of one slot from the smooth shape.
     pub shape_roughness: f64,
+    /// The prior deviation of the level of each part of each weekday.
     pub weekday_deviation: f64,
+    /// The prior deviation of how far a weekday's shape is that of a day off.
     pub weekday_off_deviation: f64,
+    /// The prior mean of each weather coefficient, in log trips for each unit of its covariate.
     pub weather_effects: [f64; EFFECTS],
-    /// The prior deviation of each weather effect.
-    pub weather_doubt: f64,
-    /// The share of the log variance that is added to the log mean: a half for a log-normal.
-    pub lift: f64,
+    /// The prior deviation of a weather coefficient, over 0.3 plus the size of its prior mean.
+    pub weather_deviation: f64,
+    /// The share of the log rate's variance that is added to its mean, from 0 to 1. A log-normal's is a half.
+    pub mean_correction: f64,
 }
 
 impl Default for Dynamics {
     fn default() -> Self {
         Self {
-            clumping: 1.2,
-            jitter: 0.037,
-            level_step: 0.051,
-            swings: [
-                Reverting { deviation: 0.063, lasts: 2.8 },
-                Reverting { deviation: 0.15, lasts: 18.0 },
-                Reverting { deviation: 0.1, lasts: 35.0 },
+            overdispersion: 1.2,
+            observation_deviation: 0.037,
+            level_deviation: 0.051,
+            ar1: [
+                Ar1 { deviation: 0.063, time_constant: 2.8 },
+                Ar1 { deviation: 0.15, time_constant: 18.0 },
+                Ar1 { deviation: 0.1, time_constant: 35.0 },
             ],
-            slumps: [0.056, 0.019, 0.0041],
-            surges: [0.037, 0.0079, 0.0021],
-            far: 2.2,
-            unrest_when_low: 8.2,
-            unrest_when_wet: 5.6,
-            unexplained_by_weather: 0.56,
-            today: Reverting { deviation: 0.056, lasts: 0.81 },
-            today_off: Reverting { deviation: 0.08, lasts: 1.4 },
-            days_off: Reverting { deviation: 0.09, lasts: 11.0 },
-            day_parts: Reverting { deviation: 0.12, lasts: 2.7 },
+            shock_variance_below: [0.056, 0.019, 0.0041],
+            shock_variance_above: [0.037, 0.0079, 0.0021],
+            shock_threshold: 2.2,
+            process_noise_when_low: 8.2,
+            process_noise_when_wet: 5.6,
+            process_noise_with_weather: 0.56,
+            today: Ar1 { deviation: 0.056, time_constant: 0.81 },
+            today_off: Ar1 { deviation: 0.08, time_constant: 1.4 },
+            days_off: Ar1 { deviation: 0.09, time_constant: 11.0 },
+            day_parts: Ar1 { deviation: 0.12, time_constant: 2.7 },
             sensitivity: [[0.95, 0.78, 1.2, 1.0, 1.1], [1.1, 0.92, 1.2, 1.3, 1.3]],
             shape_daily: 0.00092,
             shape_yearly: 0.11,
@@ -127,8 +110,8 @@ impl Default for Dynamics {
             weekday_deviation: 0.062,
             weekday_off_deviation: 0.044,
             weather_effects: [-0.23, -0.53, -0.082, -0.1, -0.54, -0.39, -0.55, 0.47, 0.25],
-            weather_doubt: 0.15,
-            lift: 0.064,
+            weather_deviation: 0.15,
+            mean_correction: 0.064,
         }
     }
 }
@@ -137,18 +120,37 @@ impl Default for Dynamics {
 const LEVEL_HORIZON_DAYS: f64 = 150.0;
 
 impl Dynamics {
-    /// What some hours, over which some days have begun, do to the moving states.
-    pub fn drift(&self, hours: f64, days: f64, unrest: f64) -> [Drift; MOVING] {
-        let mut drift = [self.day_parts.after(days, 1.0); MOVING];
-        let wander = self.level_step.powi(2) * (hours / 24.0).min(LEVEL_HORIZON_DAYS);
-        drift[LEVEL] = Drift { kept: 1.0, variance: wander };
-        for (drift, swing) in drift[SWINGS..].iter_mut().zip(self.swings) {
-            *drift = swing.after(hours, unrest);
+    /// Whether every setting lies in its documented range.
+    pub fn is_valid(&self) -> bool {
+        let processes =
+            self.ar1.iter().chain([&self.today, &self.today_off, &self.days_off, &self.day_parts]);
+        let mut positive = (processes.clone().map(|process| process.time_constant))
+            .chain([self.overdispersion, self.observation_deviation]);
+        let mut not_negative = (processes.map(|process| process.deviation))
+            .chain([self.level_deviation, self.shock_threshold, self.shape_roughness, self.weather_deviation])
+            .chain([self.process_noise_when_low, self.process_noise_when_wet])
+            .chain([self.weekday_deviation, self.weekday_off_deviation])
+            .chain([self.shock_variance_below, self.shock_variance_above].concat())
+            .chain(self.sensitivity.concat());
+        let shares =
+            [self.process_noise_with_weather, self.shape_daily, self.shape_yearly, self.mean_correction];
+        positive.all(|value| (1e-6..=1e6).contains(&value))
+            && not_negative.all(|value| (0.0..=1e6).contains(&value))
+            && shares.iter().all(|share| (0.0..=1.0).contains(share))
+    }
+
+    /// The moving states' transitions over `hours`, in which `days` new days have begun.
+    pub fn transitions(&self, hours: f64, days: f64, process_noise_scale: f64) -> [Transition; MOVING] {
+        let mut transitions = [self.day_parts.after(days, 1.0); MOVING];
+        let variance = self.level_deviation.powi(2) * (hours / 24.0).min(LEVEL_HORIZON_DAYS);
+        transitions[LEVEL.start] = Transition { coefficient: 1.0, variance };
+        for (transition, process) in transitions[AR1.states()].iter_mut().zip(self.ar1) {
+            *transition = process.after(hours, process_noise_scale);
         }
-        drift[TODAY] = self.today.after(days, 1.0);
-        drift[TODAY_OFF] = self.today_off.after(days, 1.0);
-        drift[DAYS_OFF] = self.days_off.after(days, 1.0);
-        drift
+        transitions[TODAY.start] = self.today.after(days, 1.0);
+        transitions[TODAY_OFF.start] = self.today_off.after(days, 1.0);
+        transitions[DAYS_OFF.start] = self.days_off.after(days, 1.0);
+        transitions
     }
 
     /// The prior covariance of two slots of the shape: smooth over hours, and partly shared by both kinds of day.

@@ -2,48 +2,55 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use super::{Dynamics, Rate, Total};
+use super::{
+    dynamics::Dynamics,
+    filter::{Rate, TotalFilter},
+    weather::WeatherCovariates,
+};
 use crate::{
-    Covariates,
-    anchor::total::weather::Conditions,
-    numerics::search::{Knob, refine},
+    data::Covariates,
+    numerics::search::{Scaling, coordinate_search},
 };
 
 /// One observed hour of a system.
 #[derive(Clone, Debug)]
 pub struct TotalHour {
-    pub moment: Covariates,
-    pub weather: Conditions,
+    pub covariates: Covariates,
+    pub weather: WeatherCovariates,
     pub trips: f64,
     /// The sum of the weights of the stations that reported.
     pub exposure: f64,
     /// The number of equally busy stations that the system is like.
     pub stations: f64,
-    /// How much this hour's forecasts count in the fit.
+    /// How much this hour's forecasts count in the fit, from 0 to 1.
     pub weight: f64,
 }
 
-const KNOBS: [Knob<Dynamics>; 6] = [
-    |dynamics, by| dynamics.clumping *= by,
-    |dynamics, by| dynamics.swings[0].deviation *= by,
-    |dynamics, by| dynamics.swings[1..].iter_mut().for_each(|swing| swing.deviation *= by),
-    |dynamics, by| dynamics.swings.iter_mut().for_each(|swing| swing.lasts *= by),
-    |dynamics, by| dynamics.level_step *= by,
+const SCALINGS: [Scaling<Dynamics>; 6] = [
+    |dynamics, by| dynamics.overdispersion *= by,
+    |dynamics, by| dynamics.ar1[0].deviation *= by,
+    |dynamics, by| dynamics.ar1[1..].iter_mut().for_each(|process| process.deviation *= by),
+    |dynamics, by| dynamics.ar1.iter_mut().for_each(|process| process.time_constant *= by),
+    |dynamics, by| dynamics.level_deviation *= by,
     |dynamics, by| {
         dynamics.weekday_deviation *= by;
         dynamics.weekday_off_deviation *= by;
     },
 ];
 
-/// The hours' worth of loss that moving a knob by a factor of e must save. A month has few storms to judge by.
-const STIFFNESS: f64 = 8.0;
+/// The hours' worth of loss that scaling a setting by a factor of e must save. It is high because a month has
+/// few storms to judge by.
+const RIDGE_PENALTY: f64 = 8.0;
 
+/// Rescales the settings that differ most between systems, to lower the loss of a backtest on `hours`.
 pub fn fit_dynamics(defaults: Dynamics, hours: &[TotalHour]) -> Dynamics {
     let counted = hours.iter().filter(|hour| hour.weight > 0.0);
     let usual_noise =
         counted.clone().map(|hour| hour.noise(hour.trips).sqrt()).sum::<f64>() / counted.count() as f64;
     if usual_noise > 0.0 {
-        refine(defaults, &KNOBS, STIFFNESS * usual_noise, |dynamics| backtest(dynamics, hours).iter().sum())
+        coordinate_search(defaults, &SCALINGS, RIDGE_PENALTY * usual_noise, |dynamics| {
+            backtest(dynamics, hours).iter().sum()
+        })
     } else {
         defaults
     }
@@ -51,15 +58,16 @@ pub fn fit_dynamics(defaults: Dynamics, hours: &[TotalHour]) -> Dynamics {
 
 /// The losses of forecasts for the next hour, and of those made at midnight for the day.
 pub fn backtest(dynamics: &Dynamics, hours: &[TotalHour]) -> [f64; 2] {
-    let mut total = Total::new(dynamics.clone());
+    let mut total = TotalFilter::new(dynamics.clone());
     let mut losses = [0.0; 2];
-    for day in hours.chunk_by(|one, other| one.moment.day == other.moment.day) {
-        let loss =
-            |total: &Total, hour: &TotalHour| hour.loss(total.forecast(&hour.moment, &hour.weather, 0.0));
+    for day in hours.chunk_by(|one, other| one.covariates.day == other.covariates.day) {
+        let loss = |total: &TotalFilter, hour: &TotalHour| {
+            hour.loss(total.forecast(&hour.covariates, &hour.weather, 0.0))
+        };
         losses[1] += day.iter().map(|hour| loss(&total, hour)).sum::<f64>();
         for hour in day {
             losses[0] += loss(&total, hour);
-            total.observe(&hour.moment, &hour.weather, 0.0, hour.trips, hour.exposure);
+            total.observe(&hour.covariates, &hour.weather, 0.0, hour.trips, hour.exposure);
         }
     }
     losses

@@ -2,15 +2,14 @@
 
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, s};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 pub const MOST_BINS: usize = 256;
 /// Quantiles are read from about this many rows.
 const SAMPLE: usize = 8_192;
 
 /// For each feature, the ascending edges between its bins.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Bins(Vec<Vec<f32>>);
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Bins(pub Vec<Vec<f32>>);
 
 impl Bins {
     pub fn new(rows: ArrayView2<f32>, bins: usize) -> Self {

@@ -6,7 +6,6 @@
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 use ndarray::{ArrayView2, s};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::bins::Bins;
 
@@ -18,14 +17,14 @@ const BLOCK: usize = 2 * VECTOR;
 type Block = [[u8; VECTOR]; 2];
 
 /// The `n`th split sends the rows of `leaf` that have `feature` in `first_bin` or above to leaf `n + 1`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Split {
     pub leaf: u8,
     pub feature: u8,
     pub first_bin: u8,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Tree {
     pub splits: Vec<Split>,
     /// One for each leaf.
@@ -33,10 +32,10 @@ pub struct Tree {
 }
 
 /// The default has no trees, and predicts zero.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ensemble {
-    pub(super) bins: Bins,
-    pub(super) trees: Vec<Tree>,
+    pub bins: Bins,
+    pub trees: Vec<Tree>,
 }
 
 impl Ensemble {

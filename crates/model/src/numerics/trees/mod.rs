@@ -9,6 +9,7 @@ mod split;
 #[cfg(test)]
 mod tests;
 
+pub use bins::Bins;
 pub use boosting::{Boosting, CountRows};
-pub use ensemble::Ensemble;
+pub use ensemble::{Ensemble, Split, Tree};
 pub use forest::Forest;
