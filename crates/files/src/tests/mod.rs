@@ -2,6 +2,7 @@
 
 mod containers;
 mod feeds;
+mod fingerprints;
 mod layouts;
 mod properties;
 mod records;
