@@ -13,6 +13,7 @@ mod report;
 mod sightings;
 mod station_columns;
 mod station_list;
+mod station_token;
 mod table;
 #[cfg(test)]
 mod tests;

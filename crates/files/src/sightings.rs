@@ -7,13 +7,13 @@ use dockcast_domain::{
     },
     stations,
     stations::Sighting,
-    text,
     time::{Hour, Span, hull},
 };
+use encoding_rs::Encoding;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{ReadReport, Result, cell, station_columns::StationColumns, table::Row};
+use super::{ReadReport, Result, cell, station_columns::StationColumns, station_token::token, table::Row};
 
 /// In place of an index into an upload's sightings.
 pub const NO_STATION: u32 = u32::MAX;
@@ -39,8 +39,8 @@ pub struct Sightings {
     /// By a hash of the id and name cells. Two of the most stations allowed collide once in 4 billion uploads.
     by_cells: HashMap<u64, u32>,
     stations: Vec<Gathered>,
-
-    has_legacy_text: bool,
+    /// The encoding that names were read in, if any was not UTF-8.
+    legacy_encoding: Option<&'static Encoding>,
 }
 
 /// One use of a station.
@@ -65,17 +65,14 @@ impl Sightings {
     fn add(&mut self, key: u64, row: &Row, columns: &StationColumns) -> Result<u32> {
         stations::check_count(self.by_cells.len() + 1)?;
         let (id, name) = columns.identify(row)?;
-        let token = match (&id, &name) {
-            (Some(id), _) => xxh3_64(text::without_zeros(id.as_bytes())),
-            (None, Some(name)) => xxh3_64(text::fold(name).as_bytes()),
-            (None, None) => 0,
-        };
         let index = if id.is_none() && name.is_none() { NO_STATION } else { self.stations.len() as u32 };
         self.by_cells.insert(key, index);
-        self.has_legacy_text |= str::from_utf8(row.raw(columns.name)).is_err();
+        if str::from_utf8(row.raw(columns.name)).is_err() {
+            self.legacy_encoding = Some(row.header.cell_encoding);
+        }
         if index != NO_STATION {
             self.stations.push(Gathered {
-                token,
+                token: token(row, columns),
                 last_start: None,
                 cutoff: u64::MAX,
                 samples: Vec::new(),
@@ -130,10 +127,11 @@ impl Sightings {
         same: impl Fn(&Sighting, &Sighting) -> bool,
         report: &mut ReadReport,
     ) -> Result<(Vec<Sighting>, Vec<Vec<u32>>)> {
-        if parts.iter().any(|part| part.has_legacy_text) {
-            report.note(
-                "Some names are not UTF-8, and were read as Windows text. Save as UTF-8 if they look wrong.",
-            );
+        for encoding in parts.iter().filter_map(|part| part.legacy_encoding) {
+            report.note(format!(
+                "Some names are not UTF-8, and were read as {}. Save as UTF-8 if they look wrong.",
+                encoding.name()
+            ));
         }
         let mut indexes: Vec<_> = parts.iter().map(|part| vec![0; part.stations.len()]).collect();
         let mut all = Vec::with_capacity(indexes.iter().map(Vec::len).sum());

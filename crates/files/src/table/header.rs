@@ -4,7 +4,7 @@ use dockcast_domain::{notes::cap, text};
 use encoding_rs::{EUC_KR, Encoding, WINDOWS_1252};
 
 use super::{
-    Origin,
+    Origin, encoding,
     split::{Chunks, Lines},
 };
 use crate::{cell, limits};
@@ -27,8 +27,11 @@ pub struct Header {
     /// What a position in this file is called: a line or a row.
     pub(super) unit: &'static str,
     pub(super) delimiter: u8,
-    /// For cells that are not UTF-8.
-    pub(super) encoding: &'static Encoding,
+    /// The encoding in which the columns' names were understood, where they are not UTF-8. It is no guess,
+    /// and does not depend on the rows.
+    pub name_encoding: &'static Encoding,
+    /// The encoding of the rows' cells that are not UTF-8.
+    pub cell_encoding: &'static Encoding,
 }
 
 impl Header {
@@ -58,7 +61,7 @@ impl Header {
 
     /// This header with other columns.
     pub fn with_names(&self, cells: &[&[u8]]) -> Self {
-        let text = |cell: &&[u8]| cell::tidy(&cell::decode(cell, self.encoding));
+        let text = |cell: &&[u8]| cell::tidy(&cell::decode(cell, self.name_encoding));
         let names: Vec<_> = cells.iter().take(limits::COLUMNS).map(text).collect();
         Self { keys: names.iter().map(|name| text::fold(name)).collect(), names, ..self.clone() }
     }
@@ -88,7 +91,8 @@ pub(super) fn find<Layout>(
         file: file.to_owned(),
         unit: if is_text { "line" } else { "row" },
         delimiter: b',',
-        encoding: WINDOWS_1252,
+        name_encoding: WINDOWS_1252,
+        cell_encoding: encoding::guess(chunks.whole_lines()),
     };
     let (mut offset, mut line, mut tried) = (0, 1, 0);
     let mut above: Option<Header> = None;
@@ -104,10 +108,13 @@ pub(super) fn find<Layout>(
         tried += 1;
         let mut header = Header { delimiter, ..blank.with_names(&cells) };
         let mut layout = recognise(&header);
-        if layout.is_err() && cells.iter().any(|cell| str::from_utf8(cell).is_err()) {
-            let korean = Header { encoding: EUC_KR, ..header.clone() }.with_names(&cells);
-            if let Ok(found) = recognise(&korean) {
-                (header, layout) = (korean, Ok(found));
+        // Known names in Korean settle the encoding. Which columns a file has decides its trips' fingerprints, so
+        // the guess comes last: it serves names that an option gives, and the message of a refusal.
+        for encoding in [EUC_KR, blank.cell_encoding] {
+            if layout.is_err() && cells.iter().any(|cell| str::from_utf8(cell).is_err()) {
+                header =
+                    Header { name_encoding: encoding, cell_encoding: encoding, ..header }.with_names(&cells);
+                layout = recognise(&header);
             }
         }
         let has_values = !is_json && header.names.iter().any(|name| is_value(name));

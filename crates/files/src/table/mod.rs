@@ -1,6 +1,7 @@
 //! One reader for every kind of table. Archives are unpacked, and sheets and JSON are rewritten as
 //! delimited text, so that all rows take one path.
 
+mod encoding;
 mod header;
 mod json;
 mod row;

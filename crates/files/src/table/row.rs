@@ -1,6 +1,7 @@
 use std::fmt::Display;
 
 use dockcast_domain::text;
+use encoding_rs::Encoding;
 
 use super::{Header, split::line_too_long};
 use crate::{FileError, Result, cell, invalid, limits};
@@ -25,8 +26,14 @@ impl<'a> Row<'a> {
         Some(self.raw(column)).filter(|cell| !cell::is_missing(cell))
     }
 
+    /// The cell's value as tidy text.
     pub fn text(&self, column: impl Into<Option<usize>>) -> Option<String> {
-        let text = cell::tidy(&cell::decode(self.value(column)?, self.header.encoding));
+        self.text_in(column, self.header.cell_encoding)
+    }
+
+    /// The cell's value as tidy text, read in `encoding` if it is not UTF-8.
+    pub fn text_in(&self, column: impl Into<Option<usize>>, encoding: &'static Encoding) -> Option<String> {
+        let text = cell::tidy(&cell::decode(self.value(column)?, encoding));
         // Exports put an apostrophe before what a spreadsheet would take for a formula.
         let text = match text.strip_prefix('\'') {
             Some(formula) if formula.starts_with(['=', '+', '-', '@']) => formula.to_owned(),
@@ -72,7 +79,8 @@ impl<'a> Row<'a> {
     /// An error that names this line, the column and its value. `problem` continues the sentence.
     #[cold]
     pub fn fault(&self, column: usize, problem: impl Display) -> FileError {
-        let value: String = cell::decode(self.raw(column), self.header.encoding).chars().take(60).collect();
+        let value: String =
+            cell::decode(self.raw(column), self.header.cell_encoding).chars().take(60).collect();
         let name = self.header.names.get(column).map_or("", String::as_str);
         invalid(format!("{}, column {name:?}: {value:?} {problem}", self.header.locate(self.line)))
     }
@@ -89,7 +97,7 @@ impl<'a> Row<'a> {
         let probe = usize::from(names.len() > 1);
         let is_name = |(name, cell): (&String, &&[u8])| name.as_bytes() == *cell;
         if self.cells.len() == names.len() && names.iter().zip(self.cells).skip(probe).all(is_name) {
-            let first = text::fold(&cell::decode(self.raw(0), self.header.encoding));
+            let first = text::fold(&cell::decode(self.raw(0), self.header.name_encoding));
             if first == self.header.keys[0] {
                 return Ok(false);
             }

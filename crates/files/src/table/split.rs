@@ -55,6 +55,11 @@ impl<'a> Chunks<'a> {
         &self.ahead
     }
 
+    /// The start of the text, without a last line that may be cut off.
+    pub fn whole_lines(&self) -> &[u8] {
+        if self.small { &self.ahead } else { &self.ahead[..memrchr2(b'\n', b'\r', &self.ahead).unwrap_or(0)] }
+    }
+
     /// Drops the first `bytes` of the head, and numbers the line after them.
     pub fn skip(&mut self, bytes: usize, next_line: u64) {
         self.ahead.drain(..bytes);

@@ -1,6 +1,7 @@
 //! Tests of the public face, with small files written here.
 
 mod containers;
+mod encodings;
 mod feeds;
 mod fingerprints;
 mod layouts;
