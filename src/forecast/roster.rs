@@ -27,7 +27,7 @@ pub struct Roster {
 impl Roster {
     /// `reports` run from oldest to newest.
     pub fn new(rows: Vec<StationRow>, reports: Vec<Stock>) -> Self {
-        let stations = dockcast_domain::stations::group(&rows);
+        let stations = dockcast_domain::stations::from_rows(&rows);
         let (mut index_of_key, mut index_of_id) = (vec![0; rows.len()], HashMap::default());
         for (index, station) in stations.iter().enumerate() {
             station.keys.iter().for_each(|&key| index_of_key[key as usize] = index);

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use dockcast_domain::calendar::{CalendarDay, DayKind};
 use jiff::civil::Date;
 
-use super::{
-    ReadReport, Result, Upload,
+use crate::{
+    ReadReport, Upload,
+    datetime::{DateFormat, TimeColumns},
+    error::Result,
     table::{Header, Row, read_tables, require_rows},
-    time_columns::{DateFormat, TimeColumns},
 };
 
 pub(super) struct Layout {

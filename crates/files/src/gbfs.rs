@@ -2,56 +2,75 @@
 
 use std::collections::BTreeMap;
 
-use dockcast_domain::{stations, stations::Sighting, time::ACCEPTED};
+use dockcast_domain::{
+    stations::{self, Sighting},
+    time::ACCEPTED,
+};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{
-    ReadReport, Result, Upload, cell, invalid,
-    sightings::Sightings,
-    station_list,
-    table::{Header, Row, Table, read_tables, require_readable},
+use crate::{
+    ReadReport, Upload,
+    error::{Result, invalid},
+    stations::{list, sightings::Sightings},
+    table::{Header, Row, Table, cell, read_tables, require_readable},
 };
 
 /// For a feed that does not say how long it stays fresh.
 const USUAL_TTL_SECONDS: u64 = 60;
 
+/// One station's report in `station_status`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StationStatus {
+    /// The station's id in the feed.
     pub id: String,
+    /// When the station reported or, failing that, when the feed was updated.
     pub reported: Timestamp,
+    /// Vehicles available for rent.
     pub bikes: u32,
     /// Free docks. Virtual stations have no number.
     pub docks: Option<u32>,
+    /// Whether it is on the street.
     pub installed: bool,
+    /// Whether it lets bikes be taken.
     pub renting: bool,
+    /// Whether it takes bikes back.
     pub returning: bool,
 }
 
+/// The stations in a document.
 #[derive(Debug, PartialEq)]
 pub enum Feed {
+    /// The stations of `station_information`.
     Information(Vec<Sighting>),
-    /// Each station's newest report, ordered by id.
+    /// Each station's newest report in `station_status`, ordered by id.
     Status(Vec<StationStatus>),
 }
 
+/// What a GBFS document holds.
 #[derive(Debug)]
 pub struct Gbfs {
+    /// Its stations.
     pub feed: Feed,
+    /// How long it stays fresh.
     pub ttl_seconds: u64,
+    /// What was found, assumed and left out.
     pub report: ReadReport,
 }
 
 /// Where a system publishes its station feeds.
 #[derive(Debug, PartialEq)]
 pub struct Discovery {
+    /// The address of `station_information`.
     pub information_url: String,
+    /// The address of `station_status`.
     pub status_url: String,
+    /// How long the discovery document stays fresh.
     pub ttl_seconds: u64,
 }
 
 pub(super) enum Layout {
-    Information(station_list::Layout),
+    Information(list::Layout),
     Status(StatusLayout),
 }
 
@@ -71,7 +90,7 @@ impl Layout {
         let id =
             header.require("station_id", &["stationid"]).map_err(|reason| format!("{reason}; {expected}"))?;
         let Some(bikes) = header.find(&["numvehiclesavailable", "numbikesavailable"]) else {
-            let layout = station_list::Layout::recognise(header);
+            let layout = list::Layout::recognise(header);
             return layout
                 .map(Self::Information)
                 .map_err(|_| format!("there are no positions or bikes; {expected}"));
@@ -118,7 +137,7 @@ impl StatusLayout {
     }
 }
 
-/// Version 1 writes 0 and 1. A flag that is left out is on.
+/// Reads a flag, which GBFS 1 writes as 0 or 1. One that is left out is on.
 fn flag(row: &Row, column: Option<usize>) -> Result<bool> {
     match row.value(column).map(<[u8]>::to_ascii_lowercase).as_deref() {
         None | Some(b"1" | b"1.0" | b"true") => Ok(true),
@@ -127,7 +146,7 @@ fn flag(row: &Row, column: Option<usize>) -> Result<bool> {
     }
 }
 
-/// Unix time until version 3, and RFC 3339 since. Some feeds give milliseconds.
+/// Reads a time, which is Unix time before GBFS 3, and RFC 3339 since. Some feeds give milliseconds.
 fn instant(text: &str) -> Option<Timestamp> {
     let instant = match cell::decimal(text.as_bytes()) {
         Some(time) => Timestamp::from_second(if time > 1e11 { time / 1e3 } else { time } as i64),
@@ -157,7 +176,7 @@ pub fn read_gbfs(upload: &Upload) -> Result<Gbfs> {
         Some(_) if !statuses.is_empty() => {
             return Err(invalid("send station_information and station_status apart"));
         }
-        Some(stations) => Feed::Information(station_list::finish(stations, &mut report)?),
+        Some(stations) => Feed::Information(list::finish(stations, &mut report)?),
         None => {
             report.duplicates = report.rows - report.unreadable - statuses.len() as u64;
             Feed::Status(statuses.into_values().collect())

@@ -2,8 +2,8 @@
 
 use std::{fs::File, path::Path};
 
-use super::{
-    TripOptions, calendar, gbfs, records, station_list,
+use crate::{
+    TripOptions, calendar, gbfs, records, stations,
     table::{Header, recognised_headers},
     trips, weather,
 };
@@ -11,15 +11,22 @@ use super::{
 /// What a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FileKind {
+    /// Trips, or counts of trips between stations.
     Trips,
+    /// Counts by station and hour.
     Records,
+    /// Hourly weather.
     Weather,
+    /// Holidays and events.
     Calendar,
+    /// A list of stations.
     Stations,
+    /// A GBFS `station_information` or `station_status` document.
     Gbfs,
 }
 
-/// `None` if the file cannot be read or is of no known kind. An archive of trips and stations is trips.
+/// Tells a file's kind from its headers; `None` if it cannot be read or is of no known kind. An archive with
+/// both trips and stations counts as trips.
 pub fn guess_kind(path: &Path) -> Option<FileKind> {
     let recognise = |header: &Header| kind_of(header).ok_or_else(String::new);
     recognised_headers(File::open(path).ok()?, recognise).ok()?.into_iter().min()
@@ -33,7 +40,7 @@ fn kind_of(header: &Header) -> Option<FileKind> {
         (FileKind::Weather, weather::Layout::recognise(header).is_ok()),
         (FileKind::Gbfs, is_feed && gbfs::Layout::recognise(header).is_ok()),
         (FileKind::Calendar, calendar::Layout::recognise(header).is_ok_and(|layout| layout.is_labelled())),
-        (FileKind::Stations, station_list::Layout::recognise(header).is_ok()),
+        (FileKind::Stations, stations::list::Layout::recognise(header).is_ok()),
     ];
     kinds.into_iter().find_map(|(kind, fits)| fits.then_some(kind))
 }

@@ -2,7 +2,7 @@
 
 use dockcast_domain::time::{DAY, Span};
 
-use super::{FileError, Result};
+use crate::error::{FileError, Result};
 
 /// The request's body, as sent.
 pub const UPLOAD_BYTES: u64 = 5 << 30;
@@ -16,6 +16,7 @@ pub const SMALL_BYTES: u64 = 128 << 20;
 pub const NESTING: usize = 4;
 /// Files in all of an upload's archives.
 pub const FILES: usize = 10_000;
+/// One row of delimited text.
 pub const LINE_BYTES: usize = 64 << 10;
 /// Columns of a sheet, or keys of JSON rows, that are looked at.
 pub const COLUMNS: usize = 256;

@@ -9,12 +9,16 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{
-    NO_STATION, ReadReport, Result, Upload, invalid, limits,
-    sightings::{Sightings, Visit, same_id},
-    station_columns::StationColumns,
+use crate::{
+    NO_STATION, ReadReport, Upload,
+    datetime::{ClockChange, DateFormat, TimeColumns, TimeReader, note_clock_changes, require_times_of_day},
+    error::{Result, invalid},
+    limits,
+    stations::{
+        columns::StationColumns,
+        sightings::{Sightings, StationUse, same_id},
+    },
     table::{Header, Row, read_tables, require_rows},
-    time_columns::{Change, DateFormat, TimeColumns, TimeReader, note_clock_changes, require_times_of_day},
 };
 
 /// What a records upload means by the station-hours that it leaves out.
@@ -27,20 +31,27 @@ pub enum Absent {
     Unknown,
 }
 
+/// One station's counts in one hour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Record {
+    /// The hour in which the trips were counted.
     pub hour: Hour,
-    /// An index into the upload's sightings.
+    /// The station's index in the upload's sightings.
     pub station: u32,
+    /// Trips that left it.
     pub departures: u32,
+    /// Trips that reached it, if they were counted.
     pub arrivals: Option<u32>,
 }
 
+/// What an upload of records holds.
 #[derive(Debug, PartialEq)]
 pub struct Records {
+    /// The stations that it names.
     pub sightings: Vec<Sighting>,
     /// Sorted by hour and station, with the zeros of [`Absent::Zero`] filled in.
     pub records: Vec<Record>,
+    /// What was found, assumed and left out.
     pub report: ReadReport,
 }
 
@@ -84,17 +95,17 @@ impl Layout {
 }
 
 /// A record, and the table and line that it came from.
-struct Sourced {
+struct SourcedRecord {
     record: Record,
     table: u32,
     line: u32,
 }
 
-struct Gatherer<'a> {
+struct RecordReader<'a> {
     times: TimeReader<'a>,
     stations: Sightings,
     headers: Vec<Header>,
-    rows: Vec<Sourced>,
+    rows: Vec<SourcedRecord>,
     /// The current table's station-hours in an hour that a clock change repeats.
     repeated: HashSet<(u32, Hour)>,
     ambiguous: u64,
@@ -109,28 +120,28 @@ pub fn read_records(
 ) -> Result<Records> {
     let format = DateFormat::from_option(date_format)?;
     let (stations, headers, rows, repeated) = Default::default();
-    let mut gatherer =
-        Gatherer { times: TimeReader::new(clock), stations, headers, rows, repeated, ambiguous: 0 };
+    let mut reader =
+        RecordReader { times: TimeReader::new(clock), stations, headers, rows, repeated, ambiguous: 0 };
     let mut report = read_tables(upload, Layout::recognise, |layout, mut table| {
         let format = format.settle(&mut table, &[layout.hour], |_| None)?;
-        gatherer.repeated.clear();
-        table.read_all(|row| gatherer.read(row, &layout, &format))?;
-        gatherer.headers.push(table.header);
+        reader.repeated.clear();
+        table.read_all(|row| reader.read(row, &layout, &format))?;
+        reader.headers.push(table.header);
         Ok(())
     })?;
     require_rows(&report)?;
-    require_times_of_day(gatherer.times.timed)?;
-    report.ambiguous_times = gatherer.ambiguous;
+    require_times_of_day(reader.times.timed)?;
+    report.ambiguous_times = reader.ambiguous;
     note_clock_changes(
         &mut report,
         "A station's first row for a repeated hour is the earlier hour, and its second the later. \
          A skipped hour is dropped if it is zero, and is otherwise read as the next.",
     );
 
-    let (mut sightings, indexes) = Sightings::join(vec![gatherer.stations], same_id, &mut report)?;
-    let mut rows = gatherer.rows;
+    let (mut sightings, indexes) = Sightings::join(vec![reader.stations], same_id, &mut report)?;
+    let mut rows = reader.rows;
     rows.iter_mut().for_each(|row| row.record.station = indexes[0][row.record.station as usize]);
-    let mut records = distinct(rows, &gatherer.headers, &sightings, clock, &mut report)?;
+    let mut records = distinct(rows, &reader.headers, &sightings, clock, &mut report)?;
     report.departures = records.iter().map(|record| u64::from(record.departures)).sum();
     report.arrivals = records.iter().filter_map(|record| record.arrivals).map(u64::from).sum();
     if let (Some(first), Some(last)) = (records.first(), records.last()) {
@@ -157,10 +168,10 @@ pub fn read_records(
     Ok(Records { sightings, records, report })
 }
 
-impl Gatherer<'_> {
+impl RecordReader<'_> {
     fn read(&mut self, row: &Row, layout: &Layout, format: &DateFormat) -> Result<()> {
-        let moment = self.times.read(row, layout.hour, format)?;
-        if self.times.clock.hour_at_second(moment.second - 1) == moment.hour {
+        let time = self.times.read(row, layout.hour, format)?;
+        if self.times.clock.hour_at_second(time.second - 1) == time.hour {
             let zone = self.times.clock.zone_name();
             return Err(row.fault(layout.hour.main, format!("is not the start of an hour in {zone}")));
         }
@@ -169,29 +180,34 @@ impl Gatherer<'_> {
             return Err(row.fault(layout.station.id.unwrap_or(0), "is not a station id"));
         }
         let (departures, arrivals) = (row.required_count(layout.departures)?, row.count(layout.arrivals)?);
-        self.ambiguous += u64::from(moment.change != Change::None);
-        let hour = match moment.change {
-            Change::Repeated if !self.repeated.insert((station, moment.hour)) => moment.hour + 1,
-            Change::Skipped if departures == 0 && arrivals.unwrap_or(0) == 0 => return Ok(()),
-            _ => moment.hour,
+        self.ambiguous += u64::from(time.change != ClockChange::None);
+        let hour = match time.change {
+            ClockChange::Repeated if !self.repeated.insert((station, time.hour)) => time.hour + 1,
+            ClockChange::Skipped if departures == 0 && arrivals.unwrap_or(0) == 0 => return Ok(()),
+            _ => time.hour,
         };
         let rank = xxh3_64(&hour.to_le_bytes());
-        self.stations.visit(station, row, &layout.station, Visit { hour: Some(hour), departs: true, rank });
+        self.stations.visit(
+            station,
+            row,
+            &layout.station,
+            StationUse { hour: Some(hour), departs: true, rank },
+        );
         let record = Record { hour, station, departures, arrivals };
-        self.rows.push(Sourced { record, table: self.headers.len() as u32, line: row.line as u32 });
+        self.rows.push(SourcedRecord { record, table: self.headers.len() as u32, line: row.line as u32 });
         Ok(())
     }
 }
 
 /// Sorts the rows and drops repeats. Two different counts for one station-hour are refused.
 fn distinct(
-    mut rows: Vec<Sourced>,
+    mut rows: Vec<SourcedRecord>,
     headers: &[Header],
     sightings: &[Sighting],
     clock: &Clock,
     report: &mut ReadReport,
 ) -> Result<Vec<Record>> {
-    let key = |row: &Sourced| (row.record.hour as u64) << 32 | u64::from(row.record.station);
+    let key = |row: &SourcedRecord| (row.record.hour as u64) << 32 | u64::from(row.record.station);
     rows.sort_unstable_by_key(|row| (key(row), row.table, row.line));
     let mut records = Vec::with_capacity(rows.len());
     for equals in rows.chunk_by(|a, b| key(a) == key(b)) {
@@ -220,22 +236,22 @@ fn distinct(
     Ok(records)
 }
 
-/// Adds a zero for each station-hour without a row. A silence of over a week parts two periods, such as one
+/// Adds a zero for each station-hour without a row. A silence of over a week parts two spans, such as one
 /// month of two years, and stays unknown.
 fn fill(records: &[Record], stations: u32, clock: &Clock, report: &mut ReadReport) -> Result<Vec<Record>> {
-    let periods: Vec<_> = (records.chunk_by(|a, b| b.hour - a.hour <= WEEK))
-        .map(|period| Span::new(period[0].hour, period[period.len() - 1].hour + 1))
+    let spans: Vec<_> = (records.chunk_by(|a, b| b.hour - a.hour <= WEEK))
+        .map(|run| Span::new(run[0].hour, run[run.len() - 1].hour + 1))
         .collect();
-    let total = periods.iter().map(|period| period.len()).sum::<usize>() * stations as usize;
+    let total = spans.iter().map(|run| run.len()).sum::<usize>() * stations as usize;
     limits::check_rows(total as u64)?;
     report.note(format!("{} station-hours have no row, and were set to zero.", total - records.len()));
-    for pair in periods.windows(2).take(5) {
+    for pair in spans.windows(2).take(5) {
         let (from, to) = (clock.format(pair[0].to), clock.format(pair[1].from));
         report.note(format!("No station has a row from {from} to {to}; so long a gap stays unknown."));
     }
     let arrivals = records.iter().any(|record| record.arrivals.is_some()).then_some(0);
     let (mut given, mut filled) = (records.iter().copied().peekable(), Vec::with_capacity(total));
-    for hour in periods.into_iter().flat_map(Span::hours) {
+    for hour in spans.into_iter().flat_map(Span::hours) {
         filled.extend((0..stations).map(|station| {
             let record = given.next_if(|record| (record.hour, record.station) == (hour, station));
             record.unwrap_or(Record { hour, station, departures: 0, arrivals })

@@ -4,16 +4,21 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use dockcast_domain::time::{Clock, Hour};
 
-use super::{
-    ReadReport, Result, Upload, cell, invalid,
-    table::{Header, Row, Table, read_tables, require_rows},
-    time_columns::{Change, DateFormat, TimeColumns, TimeReader, note_clock_changes, require_times_of_day},
+use crate::{
+    ReadReport, Upload,
+    datetime::{ClockChange, DateFormat, TimeColumns, TimeReader, note_clock_changes, require_times_of_day},
+    error::{Result, invalid},
+    table::{Header, Row, Table, cell, read_tables, require_rows},
 };
 
+/// The weather in one hour. At least one of its values is known.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct WeatherHour {
+    /// The hour that its row was stamped with.
     pub hour: Hour,
+    /// In degrees Celsius.
     pub temperature_c: Option<f32>,
+    /// In millimetres.
     pub precipitation_mm: Option<f32>,
 }
 
@@ -169,15 +174,15 @@ fn read_table(layout: Layout, mut table: Table, times: &mut TimeReader) -> Resul
             return Ok(());
         }
         let Some(layout) = &section else { return Ok(()) };
-        let moment = times.read(row, layout.hour, &format)?;
+        let time = times.read(row, layout.hour, &format)?;
         let [temperature, precipitation] =
             layout.measures.map(|measure| measure.map_or(Ok(None), |one| one.read(row)));
         let values = [temperature?, precipitation?];
-        ambiguous += u64::from(moment.change != Change::None);
-        let hour = match moment.change {
-            Change::Skipped => return Ok(()),
-            Change::Repeated if hours.contains_key(&moment.hour) => moment.hour + 1,
-            _ => moment.hour,
+        ambiguous += u64::from(time.change != ClockChange::None);
+        let hour = match time.change {
+            ClockChange::Skipped => return Ok(()),
+            ClockChange::Repeated if hours.contains_key(&time.hour) => time.hour + 1,
+            _ => time.hour,
         };
         match hours.insert(hour, values) {
             Some(earlier) if earlier == values => duplicates += 1,

@@ -2,9 +2,7 @@
 
 use jiff::civil::{
     Date,
-    Weekday::{
-        Monday, Saturday, Sunday, Thursday, {self},
-    },
+    Weekday::{self, Monday, Saturday, Sunday, Thursday},
 };
 
 use super::{CalendarDay, DayKind};

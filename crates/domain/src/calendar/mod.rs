@@ -24,6 +24,7 @@ pub enum DayKind {
 }
 
 impl DayKind {
+    /// The kind's name, as files and the API spell it.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Holiday => "holiday",
@@ -44,9 +45,13 @@ impl FromStr for DayKind {
     }
 }
 
+/// A day in a system's calendar.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CalendarDay {
+    /// The local date.
     pub date: Date,
+    /// What sets it apart.
     pub kind: DayKind,
+    /// What it is called, which may be empty.
     pub name: String,
 }

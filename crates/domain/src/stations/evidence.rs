@@ -1,21 +1,26 @@
 //! Merges rows on the evidence of name and place together.
 
-use super::{Sets, StationRow, link, name_key};
+use super::{
+    links::{DisjointSets, link},
+    names::name_key,
+    row::StationRow,
+};
 use crate::{place, text, time::WEEK};
 
 /// Two ids with one name are one station if they are this close.
 const SAME_SPOT_METRES: f64 = 30.0;
-/// Or this close, if one took over from the other.
+/// Two ids with one name are one station at this distance too, if one took over from the other.
 const SAME_CORNER_METRES: f64 = 150.0;
 /// A name without an id is a station of that name within this distance, which allows for rounding.
 const SAME_AREA_METRES: f64 = 1500.0;
 /// How many rows of one name, neighbours by latitude, each is compared with.
 const NEIGHBOURS: usize = 32;
 
+/// Links a system's rows, and notes what it did.
 pub struct Merger<'a> {
-    stations: &'a mut [StationRow],
-    sets: Sets,
-    /// By root: whether the operator parted one of the group's rows from another.
+    rows: &'a mut [StationRow],
+    sets: DisjointSets,
+    /// By root: whether the operator parted one of the station's rows from another.
     parted: Vec<bool>,
     /// Rows from this key on came with the current upload.
     first_new: u32,
@@ -23,12 +28,12 @@ pub struct Merger<'a> {
 }
 
 impl<'a> Merger<'a> {
-    pub fn new(stations: &'a mut [StationRow], first_new: usize, notes: &'a mut Vec<String>) -> Self {
-        let (mut sets, mut parted) = (Sets::of(stations), vec![false; stations.len()]);
-        for (key, station) in (0..).zip(stations.iter()) {
-            parted[sets.root(key) as usize] |= station.kept_apart;
+    pub fn new(rows: &'a mut [StationRow], first_new: usize, notes: &'a mut Vec<String>) -> Self {
+        let (mut sets, mut parted) = (DisjointSets::of(rows), vec![false; rows.len()]);
+        for (key, row) in (0..).zip(rows.iter()) {
+            parted[sets.root(key) as usize] |= row.kept_apart;
         }
-        Self { stations, sets, parted, first_new: first_new as u32, notes }
+        Self { rows, sets, parted, first_new: first_new as u32, notes }
     }
 
     /// Links two rows, unless they are one station already or the operator keeps them apart.
@@ -38,19 +43,21 @@ impl<'a> Merger<'a> {
         if a == b || (parted && a.max(b) < self.first_new) {
             return false;
         }
-        link(self.stations, key, into, reason);
+        link(self.rows, key, into, reason);
         self.sets.join(a, b);
         self.parted[a.min(b) as usize] = parted;
         true
     }
 
+    /// Links the newer of two rows to the older, without a note.
     pub fn join_quietly(&mut self, key: u32, into: u32, reason: &str) {
         self.join(key.max(into), key.min(into), reason);
     }
 
+    /// Links the rows that share a name, where their places agree.
     pub fn join_on_evidence(&mut self) {
-        let named = (0..).zip(self.stations.iter()).filter_map(|(key, station)| {
-            Some((name_key(station.name.as_deref()?), station.position.map_or(0.0, |[lat, _]| lat), key))
+        let named = (0..).zip(self.rows.iter()).filter_map(|(key, row)| {
+            Some((name_key(row.name.as_deref()?), row.position.map_or(0.0, |[lat, _]| lat), key))
         });
         let mut named: Vec<(String, f64, u32)> = named.collect();
         named.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
@@ -65,7 +72,7 @@ impl<'a> Merger<'a> {
         for (at, &a) in keys.iter().enumerate() {
             for &b in keys[at + 1..].iter().take(NEIGHBOURS) {
                 let (old, new) = (a.min(b), a.max(b));
-                let (first, second) = (&self.stations[old as usize], &self.stations[new as usize]);
+                let (first, second) = (&self.rows[old as usize], &self.rows[new as usize]);
                 let Some(reason) = grounds(first, second) else { continue };
                 let name = second.name.as_deref().unwrap_or_default();
                 let note = format!("{} and {} are one station, {name}: {reason}.", first.id, second.id);
@@ -83,22 +90,22 @@ impl<'a> Merger<'a> {
             return;
         }
         for &key in keys {
-            let (station, root) = (&self.stations[key as usize], self.sets.root(key));
-            if station.has_id || station.merged_into.is_some() {
+            let (row, root) = (&self.rows[key as usize], self.sets.root(key));
+            if row.has_id || row.merged_into.is_some() {
                 continue;
             }
             let (own, others): (Vec<u32>, Vec<u32>) =
                 keys.iter().partition(|&&other| self.sets.root(other) == root);
             let may_be = |&other: &u32| {
-                let other = &self.stations[other as usize];
-                let metres = station.position.zip(other.position).map(|(a, b)| place::metres(a, b));
-                let only_arrivals = station.seen.is_some() && station.departed.is_none();
+                let other = &self.rows[other as usize];
+                let metres = row.position.zip(other.position).map(|(a, b)| place::metres(a, b));
+                let only_arrivals = row.seen.is_some() && row.departed.is_none();
                 (other.has_id || other.merged_into.is_some())
                     && (only_arrivals || metres.is_none_or(|metres| metres <= SAME_AREA_METRES))
             };
             let candidates: Vec<u32> = others.into_iter().filter(may_be).collect();
             if let Some(&first) = candidates.first()
-                && own.iter().all(|&own| !self.stations[own as usize].has_id)
+                && own.iter().all(|&own| !self.rows[own as usize].has_id)
                 && candidates.iter().all(|&other| self.sets.root(other) == self.sets.root(first))
             {
                 self.join(key, first, "the same name, given without an id");
@@ -110,7 +117,7 @@ impl<'a> Merger<'a> {
 /// Why two rows with one name are one station, if they are.
 fn grounds(a: &StationRow, b: &StationRow) -> Option<&'static str> {
     let metres = a.position.zip(b.position).map(|(a, b)| place::metres(a, b));
-    let is_rounded = [a, b].iter().any(|station| station.position.is_some_and(place::is_coarse));
+    let is_rounded = [a, b].iter().any(|row| row.position.is_some_and(place::is_coarse));
     if a.has_id && b.has_id && text::without_zeros(a.id.as_bytes()) == text::without_zeros(b.id.as_bytes()) {
         let most = if is_rounded { SAME_AREA_METRES } else { SAME_CORNER_METRES };
         return metres

@@ -1,4 +1,5 @@
-use super::*;
+use super::{error::Result, *};
+use crate::time::Span;
 
 /// A station that trips left throughout a month, `metres` north of a fixed point.
 fn used(id: &str, name: &str, metres: f64, month: i32) -> Sighting {
@@ -35,9 +36,9 @@ fn resolved<'a>(uploads: impl IntoIterator<Item = &'a Sighting>) -> Vec<StationR
     stations
 }
 
-/// Each group's ids, joined by spaces.
+/// Each station's ids, joined by spaces.
 fn ids(stations: &[StationRow]) -> Vec<String> {
-    let mut ids: Vec<_> = group(stations).iter().map(|group| group.ids.join(" ")).collect();
+    let mut ids: Vec<_> = from_rows(stations).iter().map(|station| station.ids.join(" ")).collect();
     ids.sort();
     ids
 }
@@ -128,10 +129,10 @@ fn the_operator_has_the_last_word() {
 #[test]
 fn the_area_is_near_stations_in_regular_use() {
     let feed = [listed("a", "A", "Near", 600.0), listed("b", "B", "Across the river", 3200.0)];
-    assert_eq!(in_area(&group(&resolved(&feed))), [true, true]);
+    assert_eq!(in_area(&from_rows(&resolved(&feed))), [true, true]);
     let stray = Sighting { departed: Some(Span::new(450_700, 450_701)), ..used("M", "Pier", 3000.0, 0) };
     let trips = [used("1", "Elm", 0.0, 0), used("2", "Oak", -400.0, 0), stray];
-    assert_eq!(in_area(&group(&resolved(feed.iter().chain(&trips)))), [true, false, true, true, false]);
+    assert_eq!(in_area(&from_rows(&resolved(feed.iter().chain(&trips)))), [true, false, true, true, false]);
 }
 
 #[track_caller]

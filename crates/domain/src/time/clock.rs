@@ -25,10 +25,12 @@ impl Clock {
         Ok(Self { zone, phase })
     }
 
+    /// The time zone.
     pub fn zone(&self) -> &TimeZone {
         &self.zone
     }
 
+    /// The zone's IANA name.
     pub fn zone_name(&self) -> &str {
         self.zone.iana_name().unwrap_or("UTC")
     }
@@ -38,22 +40,27 @@ impl Clock {
         (second.saturating_sub(self.phase).div_euclid(3600)).clamp(0, Hour::MAX.into()) as Hour
     }
 
+    /// The hour that holds an instant.
     pub fn hour_at(&self, instant: Timestamp) -> Hour {
         self.hour_at_second(instant.as_second())
     }
 
+    /// The hour that holds the present.
     pub fn current_hour(&self) -> Hour {
         self.hour_at(Timestamp::now())
     }
 
+    /// The instant at which an hour starts.
     pub fn start(&self, hour: Hour) -> Timestamp {
         Timestamp::from_second(i64::from(hour) * 3600 + self.phase).unwrap_or(Timestamp::MAX)
     }
 
+    /// The local date and time at which an hour starts.
     pub fn local(&self, hour: Hour) -> DateTime {
         self.zone.to_datetime(self.start(hour))
     }
 
+    /// The local date of an hour.
     pub fn date(&self, hour: Hour) -> Date {
         self.local(hour).date()
     }
@@ -83,6 +90,7 @@ impl Clock {
         format!("{:.0}", instant.display_with_offset(self.zone.to_offset(instant)))
     }
 
+    /// An hour's start in RFC 3339, with the local offset.
     pub fn format(&self, hour: Hour) -> String {
         self.format_instant(self.start(hour))
     }

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 /// clock changes, so a local day has 23, 24 or 25 of them.
 pub type Hour = i32;
 
+/// The hours in a day without a clock change.
 pub const DAY: Hour = 24;
+/// The hours in a week without a clock change.
 pub const WEEK: Hour = 7 * DAY;
 
 const EPOCH: Date = Date::constant(1970, 1, 1);
@@ -18,31 +20,39 @@ pub const ACCEPTED: Span = Span { from: 262_968, to: 1_139_568 };
 /// Hours from `from` up to, not including, `to`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Span {
+    /// The first hour.
     pub from: Hour,
+    /// The hour after the last.
     pub to: Hour,
 }
 
 impl Span {
+    /// The span from `from` up to, not including, `to`.
     pub fn new(from: Hour, to: Hour) -> Self {
         Self { from, to }
     }
 
+    /// Its hours, in order.
     pub fn hours(self) -> std::ops::Range<Hour> {
         self.from..self.to
     }
 
+    /// How many hours it holds.
     pub fn len(self) -> usize {
         self.hours().len()
     }
 
+    /// Whether it holds no hour.
     pub fn is_empty(self) -> bool {
         self.from >= self.to
     }
 
+    /// Whether it holds `hour`.
     pub fn contains(self, hour: Hour) -> bool {
         self.hours().contains(&hour)
     }
 
+    /// The hours that both spans hold, which may be none.
     pub fn intersect(self, other: Span) -> Span {
         Span::new(self.from.max(other.from), self.to.min(other.to))
     }

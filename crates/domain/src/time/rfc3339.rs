@@ -24,7 +24,9 @@ pub struct LocalTime(pub String);
 /// Hours from `from` up to, not including, `to`.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Window {
+    /// The start of the first hour.
     pub from: LocalTime,
+    /// The end of the last hour.
     pub to: LocalTime,
 }
 
@@ -32,8 +34,10 @@ pub struct Window {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WindowRequest {
+    /// The window's start.
     #[schema(examples("2025-03-01"))]
     pub from: String,
+    /// The window's end.
     #[schema(examples("2025-03-08"))]
     pub to: String,
 }
@@ -51,14 +55,17 @@ impl std::fmt::Display for Window {
 }
 
 impl Clock {
+    /// An hour's start, as callers read it.
     pub fn show(&self, hour: Hour) -> LocalTime {
         LocalTime(self.format(hour))
     }
 
+    /// An instant, as callers read it.
     pub fn show_instant(&self, instant: impl Into<Timestamp>) -> LocalTime {
         LocalTime(self.format_instant(instant.into()))
     }
 
+    /// A span, as callers read it.
     pub fn window(&self, span: Span) -> Window {
         Window { from: self.show(span.from), to: self.show(span.to) }
     }
@@ -83,6 +90,7 @@ impl Clock {
         Ok(span)
     }
 
+    /// The hours that start within `window`, the value of `field`.
     pub fn parse_window(&self, field: &str, window: &WindowRequest) -> Result<Span> {
         self.parse_span(Some(&window.from), Some(&window.to), ACCEPTED)
             .map_err(|cause| InvalidTime(format!("`{field}`: {cause}")))

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 /// The most different cells that a guess looks at, which bounds its time.
 const MOST_CELLS: usize = 200;
 /// A Western European top-level domain, which the detector takes as its prior. Without one, it mistakes the few
-/// accents in a list of Western names for those of other Latin code pages.
+/// accents in a list of Western names for those of other Latin code pages. With it, those are never guessed.
 const PRIOR: &[u8] = b"fr";
 
 /// The likeliest encoding of those cells in `lines` that are not UTF-8; Windows-1252 if there are none.

@@ -4,10 +4,11 @@ use dockcast_domain::{notes::cap, text};
 use encoding_rs::{EUC_KR, Encoding, WINDOWS_1252};
 
 use super::{
-    Origin, encoding,
+    cell, encoding,
+    source::Origin,
     split::{Chunks, Lines},
 };
-use crate::{cell, limits};
+use crate::limits;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// Rows of titles and export details that may stand above a header.

@@ -7,25 +7,24 @@ use std::{
     borrow::Cow,
     collections::BTreeMap,
     fmt,
-    io::{
-        BufReader, BufWriter, Cursor, Read, Seek, Write, {self},
-    },
+    io::{self, BufReader, BufWriter, Cursor, Read, Seek, Write},
     sync::atomic::{AtomicU64, Ordering},
 };
 
 use dockcast_domain::text;
-use serde::de::{
-    DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor, {self},
-};
+use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Deserializer, Value, value::RawValue};
 use tempfile::SpooledTempFile;
 
 use super::{
-    Origin, Stream,
     sheet::write_cell,
+    source::{Origin, Stream},
     split::{CHUNK_BYTES, spool},
 };
-use crate::{FileError, Result, invalid, limits};
+use crate::{
+    error::{FileError, Result, invalid},
+    limits,
+};
 
 /// The members under which a wrapping object keeps its rows.
 const WRAPPERS: [&str; 11] = [

@@ -1,10 +1,15 @@
+//! One row of a table, and the messages about its cells.
+
 use std::fmt::Display;
 
 use dockcast_domain::text;
 use encoding_rs::Encoding;
 
-use super::{Header, split::line_too_long};
-use crate::{FileError, Result, cell, invalid, limits};
+use super::{cell, header::Header, split::line_too_long};
+use crate::{
+    error::{FileError, Result, invalid},
+    limits,
+};
 
 /// One row's cells. A column that the table lacks, `None`, reads as an empty cell.
 pub struct Row<'a> {

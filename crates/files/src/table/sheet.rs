@@ -4,8 +4,11 @@ use std::io::{BufWriter, Read, Seek, Write};
 
 use calamine::{DataRef, ExcelDateTime, Reader, Xlsx};
 
-use super::{Stream, split::spool};
-use crate::{Result, damaged, limits};
+use super::{source::Stream, split::spool};
+use crate::{
+    error::{Result, damaged},
+    limits,
+};
 
 const MOST_ROWS: u32 = 1 << 20;
 
@@ -61,19 +64,19 @@ fn cell_text(value: &DataRef) -> String {
         DataRef::Bool(flag) => flag.to_string(),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
         DataRef::SharedString(text) => (*text).to_owned(),
-        DataRef::DateTime(moment) => moment_text(moment),
+        DataRef::DateTime(datetime) => datetime_text(datetime),
         DataRef::Error(error) => error.to_string(),
         DataRef::Empty => String::new(),
     }
 }
 
-fn moment_text(moment: &ExcelDateTime) -> String {
-    let days = moment.as_f64();
-    if moment.is_duration() || !(1000.0..100_000.0).contains(&days) {
+fn datetime_text(datetime: &ExcelDateTime) -> String {
+    let days = datetime.as_f64();
+    if datetime.is_duration() || !(1000.0..100_000.0).contains(&days) {
         let seconds = (days * 86_400.0).round() as i64;
         return format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
     }
-    let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
+    let (year, month, day, hour, minute, second, _) = datetime.to_ymd_hms_milli();
     match days.fract() {
         0.0 => format!("{year}-{month:02}-{day:02}"),
         _ => format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}"),

@@ -4,21 +4,17 @@
 //! a quote that follows a space.
 
 use std::{
-    io::{
-        Cursor, Read, Seek, Write, {self},
-    },
+    io::{self, Cursor, Read, Seek, Write},
     mem,
     ops::ControlFlow,
 };
 
 use memchr::{memchr, memchr_iter, memrchr2};
 
-use super::Stream;
+use super::source::Stream;
 use crate::{
-    FileError, Result,
-    limits::{
-        LINE_BYTES, {self},
-    },
+    error::{FileError, Result},
+    limits::{self, LINE_BYTES},
 };
 
 /// Small enough to stay in a core's cache between unpacking and parsing.

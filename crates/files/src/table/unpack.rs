@@ -1,9 +1,7 @@
 //! Finds the tables inside archives, workbooks and encodings.
 
 use std::{
-    io::{
-        BufReader, Cursor, Read, Seek, {self},
-    },
+    io::{self, BufReader, Cursor, Read, Seek},
     sync::atomic::{AtomicU64, Ordering},
 };
 
@@ -11,8 +9,16 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use zip::{ZipArchive, result::ZipError};
 
-use super::{Origin, Stream, Text, json, sheet, split::spool};
-use crate::{FileError, Result, Upload, damaged, invalid, limits};
+use super::{
+    json, sheet,
+    source::{Origin, Stream, Text},
+    split::spool,
+};
+use crate::{
+    Upload,
+    error::{FileError, Result, damaged, invalid},
+    limits,
+};
 
 const ZIP: &[u8] = b"PK\x03\x04";
 const GZIP: &[u8] = b"\x1f\x8b";
@@ -30,17 +36,17 @@ const UNREAD_KINDS: [(usize, &[u8], &str); 10] = [
     (257, b"ustar", "a tar archive"),
 ];
 
-pub type Visit<'a> = dyn FnMut(Text) -> Result<()> + 'a;
+pub type TextVisitor<'a> = dyn FnMut(Text) -> Result<()> + 'a;
 
 /// Visits each file that may be a table, and returns the others with the reason.
-pub fn each_text(upload: &Upload, visit: &mut Visit) -> Result<Vec<String>> {
+pub fn each_text(upload: &Upload, visit: &mut TextVisitor) -> Result<Vec<String>> {
     match upload {
         Upload::Memory(bytes) => unpack(Cursor::new(bytes), visit),
         Upload::Spooled(file) => unpack(file.reopen().map_err(FileError::Io)?, visit),
     }
 }
 
-pub fn unpack(mut file: impl Read + Seek + Send, visit: &mut Visit) -> Result<Vec<String>> {
+pub fn unpack(mut file: impl Read + Seek + Send, visit: &mut TextVisitor) -> Result<Vec<String>> {
     let size = file.seek(io::SeekFrom::End(0))?;
     if size > limits::UPLOAD_BYTES {
         return Err(limits::exceeded(format!("the upload is larger than {} bytes", limits::UPLOAD_BYTES)));
@@ -63,7 +69,7 @@ trait Seekable: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Seekable for T {}
 
 struct Walk<'a, 'v> {
-    visit: &'a mut Visit<'v>,
+    visit: &'a mut TextVisitor<'v>,
     budget: &'a Budget,
     files: usize,
     skipped: Vec<String>,

@@ -1,6 +1,9 @@
 //! Text that is not UTF-8.
 
-use encoding_rs::{BIG5, EUC_KR, Encoding, GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252, WINDOWS_1253};
+use encoding_rs::{
+    BIG5, EUC_KR, Encoding, GBK, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252, WINDOWS_1253,
+    WINDOWS_1254,
+};
 
 use super::*;
 
@@ -95,4 +98,16 @@ fn a_header_in_the_guessed_encoding_is_shown_in_a_refusal_and_found_by_options()
     let report = try_trips(&file, "start_time=借車時間&start_station_name=借車場站").unwrap().report;
     assert_eq!(report.departures, 2);
     assert_noted(&report.notes, "read as Big5");
+}
+
+#[test]
+fn other_latin_code_pages_are_read_as_western() {
+    for (encoding, names) in [
+        (WINDOWS_1250, ["Jiřího z Poděbrad", "Náměstí Republiky", "Těšnov"]),
+        (WINDOWS_1250, ["Łódź Fabryczna", "Świętokrzyska", "Dworzec Główny"]),
+        (WINDOWS_1254, ["Boğaziçi İskelesi", "Kadıköy", "Beşiktaş"]),
+    ] {
+        let text = format!("{HEADER}{}", rows(&names));
+        assert_noted(&trips(encoding.encode(&text).0).report.notes, "read as windows-1252");
+    }
 }

@@ -17,11 +17,11 @@ use std::{
 
 use dockcast_domain::{
     calendar::DayKind,
-    stations::{MOST_STATIONS, Sighting, group, resolve},
+    stations::{MOST_STATIONS, Sighting, from_rows, resolve},
     time::{ACCEPTED, Clock, Hour, Span},
 };
 
-use super::*;
+use super::{error::Result, *};
 
 const LYFT: &str = "ride_id,started_at,ended_at,start_station_name,start_station_id,end_station_name,\
                     end_station_id,start_lat,start_lng,end_lat,end_lng";

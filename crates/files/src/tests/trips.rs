@@ -98,9 +98,9 @@ fn a_trip_counts_at_its_known_end() {
     assert!(plain(&found).values().all(|trip| trip.1 == hour("2025-03-04T08")));
     let mut stations = Vec::new();
     resolve(&mut stations, &found.sightings).unwrap();
-    let groups: Vec<_> =
-        group(&stations).into_iter().map(|group| (group.ids, group.departed.is_some())).collect();
-    assert_eq!(groups, [(vec!["O2".to_owned()], false), (vec!["E1".to_owned()], true)]);
+    let found: Vec<_> =
+        from_rows(&stations).into_iter().map(|station| (station.ids, station.departed.is_some())).collect();
+    assert_eq!(found, [(vec!["O2".to_owned()], false), (vec!["E1".to_owned()], true)]);
 }
 
 #[test]

@@ -6,17 +6,17 @@
 use dockcast_domain::text;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::cell;
+use crate::table::cell;
 
 /// What a row says about its trip.
-pub struct Facts<'a> {
+pub struct TripFields<'a> {
     pub ride: Option<&'a [u8]>,
     pub bike: Option<&'a [u8]>,
     pub duration: Option<&'a [u8]>,
     /// Unix times.
     pub start: i64,
     pub end: i64,
-    /// The stations' tokens.
+    /// The tokens of the start and end stations.
     pub stations: [u64; 2],
     pub weight: u32,
 }
@@ -31,12 +31,12 @@ pub enum Fingerprint {
     Fragile { shared: u64, id: u64 },
 }
 
+/// A row's fingerprint, before equal rows are told apart.
 #[inline]
-pub fn of(facts: &Facts) -> Fingerprint {
-    let Facts { ride, bike, duration, start, end, stations: [from, to], weight } = *facts;
+pub fn of(fields: &TripFields) -> Fingerprint {
+    let TripFields { ride, bike, duration, start, end, stations: [from, to], weight } = *fields;
     let meaning = || {
         // Spreadsheets drop seconds, so those count only where nothing else tells trips apart.
-
         let step = if ride.is_some() || bike.is_some() || duration.is_some() { 60 } else { 1 };
         let bike = bike.map_or(0, |bike| xxh3_64(text::without_zeros(bike)));
         let duration = duration.map_or(0, significant_digits);
@@ -54,7 +54,7 @@ pub fn of(facts: &Facts) -> Fingerprint {
     }
 }
 
-/// The same for `1214`, `1,214.00` and `1.214`, whatever the locale.
+/// A number's significant digits, which are the same for `1214`, `1,214.00` and `1.214`, whatever the locale.
 fn significant_digits(number: &[u8]) -> u64 {
     let end = number.iter().rposition(|byte| (b'1'..=b'9').contains(byte)).map_or(0, |last| last + 1);
     let digits = number[..end].iter().filter(|byte| byte.is_ascii_digit()).take(9);
@@ -75,8 +75,8 @@ fn would_be_rounded(id: &[u8]) -> bool {
     is_numeral && text::without_zeros(&id[..digits]).len() >= 12
 }
 
-/// The fingerprint of a tally from before its file's month. Files are cut by end time, so it stands for other
-/// trips than an equal row in the previous month's file.
+/// The fingerprint of a row with a count of trips that started before its file's month. Files are cut by end
+/// time, so it stands for other trips than an equal row in the previous month's file.
 pub fn carried_over(fingerprint: u64) -> u64 {
     ranked(fingerprint, u64::MAX)
 }

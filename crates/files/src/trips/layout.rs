@@ -5,29 +5,26 @@ use std::ops::ControlFlow;
 use dockcast_domain::text;
 
 use super::{
-    TripOptions,
-    vocabulary::{
-        *, {self},
-    },
+    options::TripOptions,
+    vocabulary::{self, *},
 };
 use crate::{
-    Result, cell,
-    moment::Order,
-    station_columns::StationColumns,
-    table::{Header, Row, Table},
-    time_columns::{DateFormat, TimeColumns},
+    datetime::{DateFormat, DateOrder, TimeColumns},
+    error::Result,
+    stations::columns::StationColumns,
+    table::{Header, Row, Table, cell},
 };
 
 /// Folded names that together mark a publisher whose dates need not show their order.
-const USUAL_ORDERS: [(&[&str], Order); 8] = [
-    (&["rentalid", "startstationid", "endstationname"], Order::Day), // London
-    (&["cicloestacionretiro", "fecharetiro"], Order::Day),           // Mexico City
-    (&["fromstationid", "bikeid", "tripduration"], Order::Month),    // Chicago
-    (&["tripid", "tripduration", "startstationid", "usertype"], Order::Month), // Toronto
-    (&["startstationnumber", "bikenumber", "membertype"], Order::Month), // Washington
-    (&["tripduration", "stoptime", "birthyear"], Order::Month),      // New York, Boston
-    (&["passholdertype", "triproutecategory"], Order::Month),        // Los Angeles, Philadelphia
-    (&["checkoutkiosk", "returnkiosk"], Order::Month),               // Austin
+const USUAL_ORDERS: [(&[&str], DateOrder); 8] = [
+    (&["rentalid", "startstationid", "endstationname"], DateOrder::Day), // London
+    (&["cicloestacionretiro", "fecharetiro"], DateOrder::Day),           // Mexico City
+    (&["fromstationid", "bikeid", "tripduration"], DateOrder::Month),    // Chicago
+    (&["tripid", "tripduration", "startstationid", "usertype"], DateOrder::Month), // Toronto
+    (&["startstationnumber", "bikenumber", "membertype"], DateOrder::Month), // Washington
+    (&["tripduration", "stoptime", "birthyear"], DateOrder::Month),      // New York, Boston
+    (&["passholdertype", "triproutecategory"], DateOrder::Month),        // Los Angeles, Philadelphia
+    (&["checkoutkiosk", "returnkiosk"], DateOrder::Month),               // Austin
 ];
 
 pub struct Layout {
@@ -197,7 +194,8 @@ impl Layout {
         let is_there = |key: &&str| table.header.find(&[key]).is_some();
         let usual = USUAL_ORDERS.iter().find(|(keys, _)| keys.iter().all(is_there)).map(|&(_, order)| order);
         let times: Vec<_> = [Some(self.start), self.end].into_iter().flatten().collect();
-        format.settle(table, &times, |date| usual.filter(|&order| is_padded(date) == (order == Order::Day)))
+        format
+            .settle(table, &times, |date| usual.filter(|&order| is_padded(date) == (order == DateOrder::Day)))
     }
 
     /// A row's duration, in seconds.

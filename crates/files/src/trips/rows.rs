@@ -1,50 +1,23 @@
 //! Turns rows into trips, on one thread of several.
 
-use dockcast_domain::time::{ACCEPTED, Clock, DAY};
+use dockcast_domain::time::{ACCEPTED, Clock};
 use foldhash::HashMap;
 
 use super::{
-    Trip,
-    fingerprint::{
-        Facts, Fingerprint, {self},
-    },
+    days::Days,
+    fingerprint::{self, Fingerprint, TripFields},
     layout::Layout,
+    trip::Trip,
 };
 use crate::{
-    ReadReport, Result,
-    sightings::{Sightings, Visit},
+    ReadReport,
+    datetime::{ClockChange, DateFormat, TimeReader, ZonedTime},
+    error::Result,
+    stations::sightings::{Sightings, StationUse},
     table::Row,
-    time_columns::{Change, DateFormat, Moment, TimeReader},
 };
 
-/// Trips by the UTC day of their start. Blocks are never copied to grow, and are large enough for the
-/// allocator to take each back alone, so a month needs little more memory than its trips.
-#[derive(Default)]
-pub struct Days(HashMap<i32, Vec<Vec<Trip>>>);
-
-impl Days {
-    /// The trips in a day's first blocks. The last size is that of all further ones.
-    const BLOCKS: [usize; 4] = [16, 256, 2048, 18_000];
-
-    #[inline]
-    fn push(&mut self, trip: Trip) {
-        let blocks = self.0.entry(trip.start.div_euclid(DAY)).or_default();
-        match blocks.last_mut() {
-            Some(block) if block.len() < block.capacity() => block.push(trip),
-            _ => {
-                let mut block = Vec::with_capacity(Self::BLOCKS[blocks.len().min(Self::BLOCKS.len() - 1)]);
-                block.push(trip);
-                blocks.push(block);
-            }
-        }
-    }
-
-    pub fn into_blocks(self) -> impl Iterator<Item = (i32, Vec<Trip>)> {
-        self.0.into_iter().flat_map(|(day, blocks)| blocks.into_iter().map(move |block| (day, block)))
-    }
-}
-
-pub struct Gatherer<'a> {
+pub struct TripReader<'a> {
     pub times: TimeReader<'a>,
     pub stations: Sightings,
     pub days: Days,
@@ -58,7 +31,7 @@ pub struct Gatherer<'a> {
     rounded_ids: u64,
 }
 
-impl<'a> Gatherer<'a> {
+impl<'a> TripReader<'a> {
     pub fn new(clock: &'a Clock) -> Self {
         Self {
             times: TimeReader::new(clock),
@@ -81,8 +54,8 @@ impl<'a> Gatherer<'a> {
             return Ok(());
         }
         let end = self.end(row, layout, format, start);
-        self.ambiguous += u64::from(start.change != Change::None || end.change != Change::None);
-        let facts = Facts {
+        self.ambiguous += u64::from(start.change != ClockChange::None || end.change != ClockChange::None);
+        let fields = TripFields {
             ride: row.value(layout.ride),
             bike: row.value(layout.bike),
             duration: row.value(layout.duration),
@@ -92,13 +65,13 @@ impl<'a> Gatherer<'a> {
             weight,
         };
         let trip = |fingerprint| Trip { fingerprint, start: start.hour, end: end.hour, from, to, weight };
-        let rank = match fingerprint::of(&facts) {
+        let rank = match fingerprint::of(&fields) {
             Fingerprint::Unique(unique) => {
                 self.days.push(trip(unique));
                 unique
             }
             Fingerprint::Shared(shared) => {
-                self.rounded_ids += u64::from(facts.ride.is_some());
+                self.rounded_ids += u64::from(fields.ride.is_some());
                 self.unranked.push(trip(shared));
                 shared
             }
@@ -107,20 +80,25 @@ impl<'a> Gatherer<'a> {
                 shared
             }
         };
-        self.stations.visit(from, row, &layout.from, Visit { hour: Some(start.hour), departs: true, rank });
-        self.stations.visit(to, row, &layout.to, Visit { hour: Some(end.hour), departs: false, rank });
+        self.stations.visit(
+            from,
+            row,
+            &layout.from,
+            StationUse { hour: Some(start.hour), departs: true, rank },
+        );
+        self.stations.visit(to, row, &layout.to, StationUse { hour: Some(end.hour), departs: false, rank });
         Ok(())
     }
 
     /// When a trip ended. A departure counts even so, so a missing or impossible end becomes the start.
     #[inline]
-    fn end(&mut self, row: &Row, layout: &Layout, format: &DateFormat, start: Moment) -> Moment {
+    fn end(&mut self, row: &Row, layout: &Layout, format: &DateFormat, start: ZonedTime) -> ZonedTime {
         let clock = self.times.clock;
-        let at = |second, change| Moment { second, hour: clock.hour_at_second(second), change };
+        let at = |second, change| ZonedTime { second, hour: clock.hour_at_second(second), change };
         let written = layout.end.filter(|end| row.value(end.main).is_some());
         let end = match written.and_then(|end| self.times.read(row, end, format).ok()) {
             Some(end) if end.second >= start.second => Some(end),
-            Some(end) if end.change == Change::Repeated => Some(at(end.second + 3600, end.change)),
+            Some(end) if end.change == ClockChange::Repeated => Some(at(end.second + 3600, end.change)),
             // With one date for both times, an earlier time of day is past midnight.
             Some(end)
                 if layout.start.date.is_some()
@@ -131,7 +109,7 @@ impl<'a> Gatherer<'a> {
             Some(end) => Some(end),
             None if layout.end.is_some() => None,
             None if layout.duration.is_none() => Some(start),
-            None => layout.seconds(row).map(|seconds| at(start.second + seconds, Change::None)),
+            None => layout.seconds(row).map(|seconds| at(start.second + seconds, ClockChange::None)),
         };
         match end.filter(|end| ACCEPTED.contains(end.hour)) {
             Some(end) if end.second >= start.second => return end,
@@ -143,10 +121,10 @@ impl<'a> Gatherer<'a> {
 }
 
 /// Tells equal rows of the table just read apart. The same table sent again gets the same ranks.
-pub fn rank_equal_rows(gatherers: &mut [Gatherer]) {
+pub fn rank_equal_rows(readers: &mut [TripReader]) {
     let mut days = HashMap::<_, Vec<_>>::default();
-    for (owner, gatherer) in gatherers.iter_mut().enumerate() {
-        for (day, block) in std::mem::take(&mut gatherer.unranked).into_blocks() {
+    for (owner, reader) in readers.iter_mut().enumerate() {
+        for (day, block) in std::mem::take(&mut reader.unranked).into_blocks() {
             days.entry(day).or_default().push((owner, block));
         }
     }
@@ -156,7 +134,7 @@ pub fn rank_equal_rows(gatherers: &mut [Gatherer]) {
         for (owner, block) in blocks {
             for trip in block {
                 let rank = equals.entry(trip.fingerprint).and_modify(|rank| *rank += 1).or_default();
-                gatherers[owner]
+                readers[owner]
                     .days
                     .push(Trip { fingerprint: fingerprint::ranked(trip.fingerprint, *rank), ..trip });
             }
@@ -165,16 +143,16 @@ pub fn rank_equal_rows(gatherers: &mut [Gatherer]) {
 }
 
 /// Tells equal rows with fragile ids apart, by the order of those ids.
-pub fn rank_fragile_ids(gatherers: &mut [Gatherer]) {
+pub fn rank_fragile_ids(readers: &mut [TripReader]) {
     let mut all = Vec::new();
-    for (owner, gatherer) in gatherers.iter_mut().enumerate() {
-        all.extend(std::mem::take(&mut gatherer.fragile).into_iter().map(|(trip, id)| (trip, id, owner)));
+    for (owner, reader) in readers.iter_mut().enumerate() {
+        all.extend(std::mem::take(&mut reader.fragile).into_iter().map(|(trip, id)| (trip, id, owner)));
     }
     all.sort_unstable_by_key(|&(trip, id, _)| (trip.fingerprint, id));
     for equals in all.chunk_by(|a, b| a.0.fingerprint == b.0.fingerprint) {
         for (rank, repeats) in (0..).zip(equals.chunk_by(|a, b| a.1 == b.1)) {
             for &(trip, _, owner) in repeats {
-                gatherers[owner]
+                readers[owner]
                     .days
                     .push(Trip { fingerprint: fingerprint::ranked(trip.fingerprint, rank), ..trip });
             }
@@ -182,20 +160,17 @@ pub fn rank_fragile_ids(gatherers: &mut [Gatherer]) {
     }
 }
 
-pub fn report_doubts(gatherers: &[Gatherer], report: &mut ReadReport) {
-    let total = |count: fn(&Gatherer) -> u64| gatherers.iter().map(count).sum::<u64>();
-    report.ambiguous_times = total(|gatherer| gatherer.ambiguous);
+pub fn report_doubts(readers: &[TripReader], report: &mut ReadReport) {
+    let total = |count: fn(&TripReader) -> u64| readers.iter().map(count).sum::<u64>();
+    report.ambiguous_times = total(|reader| reader.ambiguous);
     let doubts = [
         (
-            total(|gatherer| gatherer.without_end_time),
+            total(|reader| reader.without_end_time),
             "have no readable end time, and arrive in their start hour",
         ),
+        (total(|reader| reader.ending_before_start), "end before they start, and arrive in their start hour"),
         (
-            total(|gatherer| gatherer.ending_before_start),
-            "end before they start, and arrive in their start hour",
-        ),
-        (
-            total(|gatherer| gatherer.rounded_ids),
+            total(|reader| reader.rounded_ids),
             "have a ride id that a spreadsheet rounded, and are told apart by their times and stations",
         ),
     ];

@@ -1,8 +1,8 @@
 //! Where a table keeps a station.
 
-use super::{
-    Result, cell,
-    table::{Header, Row},
+use crate::{
+    error::Result,
+    table::{Header, Row, cell},
 };
 
 #[derive(Clone, Copy, Default)]

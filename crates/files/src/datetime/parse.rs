@@ -2,13 +2,13 @@
 
 use jiff::civil::{Date, DateTime};
 
-use super::cell;
+use crate::table::cell;
 
 const DAY_SECONDS: i32 = 86_400;
 
 /// Which part comes first in a date such as `10/01/16`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Order {
+pub enum DateOrder {
     Day,
     Month,
     Year,
@@ -21,29 +21,31 @@ pub struct TimeOfDay {
     pub offset: Option<i32>,
 }
 
+/// A date, with its time of day where one is written.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Written {
+pub struct WrittenTime {
     pub date: Date,
     pub time: Option<TimeOfDay>,
 }
 
+/// Why a text was not read as a time.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Unread {
+pub enum ParseError {
     NotATime,
     /// It is one date with the day first, and another with the month first.
     NeedsOrder,
 }
 
-impl Written {
-    pub fn new(moment: DateTime, offset: Option<i32>) -> Self {
-        let seconds = moment.duration_since(moment.date().into()).as_secs() as i32;
-        Self { date: moment.date(), time: Some(TimeOfDay { seconds, offset }) }
+impl WrittenTime {
+    pub fn new(datetime: DateTime, offset: Option<i32>) -> Self {
+        let seconds = datetime.duration_since(datetime.date().into()).as_secs() as i32;
+        Self { date: datetime.date(), time: Some(TimeOfDay { seconds, offset }) }
     }
 }
 
 /// Reads ISO 8601, dates with any separator or a month's name, Unix times and spreadsheet serial numbers.
 #[inline(always)]
-pub fn parse(text: &[u8], order: Option<Order>) -> Result<Written, Unread> {
+pub fn parse(text: &[u8], order: Option<DateOrder>) -> Result<WrittenTime, ParseError> {
     if let [a, b, c, d, b'-', e, f, b'-', g, h, rest @ ..] = text
         && let [Some(century), Some(year), Some(month), Some(day)] =
             [(a, b), (c, d), (e, f), (g, h)].map(|(&tens, &ones)| two_digits(tens, ones))
@@ -54,26 +56,27 @@ pub fn parse(text: &[u8], order: Option<Order>) -> Result<Written, Unread> {
 }
 
 /// Reads by a `strftime` pattern.
-pub fn parse_with(pattern: &str, text: &[u8]) -> Option<Written> {
+pub fn parse_with(pattern: &str, text: &[u8]) -> Option<WrittenTime> {
     let parsed = jiff::fmt::strtime::parse(pattern, text).ok()?;
-    let moment = parsed.to_date().ok()?.to_datetime(parsed.to_time().unwrap_or_default());
-    let written = Written::new(moment, parsed.offset().map(|offset| offset.seconds()));
-    Some(Written { time: written.time.filter(|_| parsed.hour().is_some()), ..written })
+    let datetime = parsed.to_date().ok()?.to_datetime(parsed.to_time().unwrap_or_default());
+    let written = WrittenTime::new(datetime, parsed.offset().map(|offset| offset.seconds()));
+    Some(WrittenTime { time: written.time.filter(|_| parsed.hour().is_some()), ..written })
 }
 
-/// Whatever does not start with an ISO date.
-fn parse_other(text: &[u8], order: Option<Order>) -> Result<Written, Unread> {
+/// Reads a text that does not start with an ISO date.
+fn parse_other(text: &[u8], order: Option<DateOrder>) -> Result<WrittenTime, ParseError> {
     if text.iter().all(|byte| byte.is_ascii_digit() || b".,".contains(byte))
         && let Some(number) = cell::decimal(text)
     {
-        return numeral(text, number).ok_or(Unread::NotATime);
+        return numeral(text, number).ok_or(ParseError::NotATime);
     }
-    let (parts, rest) = date_parts(text).ok_or(Unread::NotATime)?;
+    let (parts, rest) = date_parts(text).ok_or(ParseError::NotATime)?;
     complete(arrange(parts, order, text.contains(&b'/') || text.contains(&b'-'))?, rest)
 }
 
+/// Adds the time of day in `rest`, the text after a date, if there is one.
 #[inline(always)]
-fn complete(date: Option<Date>, rest: &[u8]) -> Result<Written, Unread> {
+fn complete(date: Option<Date>, rest: &[u8]) -> Result<WrittenTime, ParseError> {
     let time = match rest {
         [] | b"." => None,
         [b' ' | b'T', time @ ..] if time.first().is_some_and(u8::is_ascii_digit) => Some(time),
@@ -81,8 +84,8 @@ fn complete(date: Option<Date>, rest: &[u8]) -> Result<Written, Unread> {
             Some(&rest[rest.iter().position(u8::is_ascii_digit).filter(|&at| at > 0).unwrap_or(rest.len())..])
         }
     };
-    let time = time.map(|time| time_of_day(time).ok_or(Unread::NotATime)).transpose()?;
-    Ok(Written { date: date.ok_or(Unread::NotATime)?, time })
+    let time = time.map(|time| time_of_day(time).ok_or(ParseError::NotATime)).transpose()?;
+    Ok(WrittenTime { date: date.ok_or(ParseError::NotATime)?, time })
 }
 
 #[inline]
@@ -144,19 +147,23 @@ fn date_parts(mut text: &[u8]) -> Option<([Part; 3], &[u8])> {
 }
 
 /// Dates with only points or spaces between their parts have the day first, wherever they are written.
-fn arrange(parts: [Part; 3], order: Option<Order>, may_be_american: bool) -> Result<Option<Date>, Unread> {
+fn arrange(
+    parts: [Part; 3],
+    order: Option<DateOrder>,
+    may_be_american: bool,
+) -> Result<Option<Date>, ParseError> {
     use Part::{NamedMonth, Number};
     Ok(match (parts, order) {
         ([Number(year @ 100..), Number(month) | NamedMonth(month), Number(day)], _)
-        | ([Number(year), Number(month), Number(day)], Some(Order::Year))
+        | ([Number(year), Number(month), Number(day)], Some(DateOrder::Year))
         | ([Number(day), NamedMonth(month), Number(year)], _)
         | ([NamedMonth(month), Number(day), Number(year)], _)
-        | ([Number(day), Number(month), Number(year)], Some(Order::Day))
-        | ([Number(month), Number(day), Number(year)], Some(Order::Month)) => date(year, month, day),
+        | ([Number(day), Number(month), Number(year)], Some(DateOrder::Day))
+        | ([Number(month), Number(day), Number(year)], Some(DateOrder::Month)) => date(year, month, day),
         ([Number(first), Number(second), Number(year)], None) => {
             match (date(year, second, first), date(year, first, second)) {
                 (Some(one), Some(other)) if one != other && may_be_american => {
-                    return Err(Unread::NeedsOrder);
+                    return Err(ParseError::NeedsOrder);
                 }
                 (None, month_first) if may_be_american => month_first,
                 (day_first, _) => day_first,
@@ -166,24 +173,26 @@ fn arrange(parts: [Part; 3], order: Option<Order>, may_be_american: bool) -> Res
     })
 }
 
-fn numeral(text: &[u8], number: f64) -> Option<Written> {
+/// Tells by its number of digits whether a numeral is a spreadsheet's serial number, a compact date or a Unix
+/// time.
+fn numeral(text: &[u8], number: f64) -> Option<WrittenTime> {
     const EXCEL_DAYS_TO_1970: f64 = 25_569.0;
     let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
     let unix = |second: f64, offset| {
         let instant = jiff::Timestamp::from_second(second.floor() as i64).ok()?;
-        Some(Written::new(jiff::tz::Offset::UTC.to_datetime(instant), offset))
+        Some(WrittenTime::new(jiff::tz::Offset::UTC.to_datetime(instant), offset))
     };
     match digits {
         5 => {
             // Five decimals fix the second only after rounding; more give the millisecond.
             let slack = if text.len() <= 12 { 0.5 } else { 0.000_5 };
             let written = unix((number - EXCEL_DAYS_TO_1970) * f64::from(DAY_SECONDS) + slack, None)?;
-            Some(Written { time: written.time.filter(|_| text.len() > digits), ..written })
+            Some(WrittenTime { time: written.time.filter(|_| text.len() > digits), ..written })
         }
         8 | 10 | 12 | 14 if text.starts_with(b"20") && text.len() == digits => {
             let (parts, rest) = date_parts(text)?;
             let time = if rest.is_empty() { None } else { Some(time_of_day(rest)?) };
-            Some(Written { date: arrange(parts, None, false).ok()??, time })
+            Some(WrittenTime { date: arrange(parts, None, false).ok()??, time })
         }
         9 | 10 => unix(number, Some(0)),
         12 | 13 => unix(number / 1e3, Some(0)),

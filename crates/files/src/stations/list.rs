@@ -4,20 +4,23 @@ use dockcast_domain::stations::Sighting;
 use foldhash::HashMap;
 
 use super::{
-    ReadReport, Result, Upload,
-    sightings::{Sightings, Visit, same_id},
-    station_columns::StationColumns,
+    columns::StationColumns,
+    sightings::{Sightings, StationUse, same_id},
+};
+use crate::{
+    ReadReport, Upload,
+    error::Result,
     table::{Header, Table, read_tables, require_readable, require_rows},
 };
 
-pub(super) struct Layout {
+pub struct Layout {
     station: StationColumns,
     capacity: Option<usize>,
     short_name: Option<usize>,
 }
 
 impl Layout {
-    pub(super) fn recognise(header: &Header) -> Result<Self, String> {
+    pub fn recognise(header: &Header) -> Result<Self, String> {
         let station = StationColumns::of(header);
         let capacity =
             header.find(&["capacity", "dpcapacity", "docks", "totaldocks", "dockcount", "numberofdocks"]);
@@ -37,7 +40,7 @@ impl Layout {
         Ok(Self { station, capacity, short_name: header.find(&["shortname"]) })
     }
 
-    pub(super) fn read(&self, mut table: Table, stations: &mut Sightings) -> Result<()> {
+    pub fn read(&self, mut table: Table, stations: &mut Sightings) -> Result<()> {
         table.read_most(std::slice::from_mut(stations), |stations, row| {
             let (capacity, short_name) = (row.count(self.capacity)?, row.label(self.short_name)?);
             if let Some(id) = self.station.id.filter(|&id| row.raw(id).eq_ignore_ascii_case(b"total")) {
@@ -52,7 +55,7 @@ impl Layout {
             station.short_name = short_name.or(station.short_name.take());
             // A station's last row gives its position.
             let rank = u64::from(u32::MAX).saturating_sub(row.line);
-            stations.visit(index, row, &self.station, Visit { hour: None, departs: true, rank });
+            stations.visit(index, row, &self.station, StationUse { hour: None, departs: true, rank });
             Ok(())
         })
     }
@@ -68,7 +71,7 @@ pub fn read_station_list(upload: &Upload) -> Result<(Vec<Sighting>, ReadReport)>
     Ok((finish(stations, &mut report)?, report))
 }
 
-pub(super) fn finish(stations: Sightings, report: &mut ReadReport) -> Result<Vec<Sighting>> {
+pub fn finish(stations: Sightings, report: &mut ReadReport) -> Result<Vec<Sighting>> {
     let (mut stations, _) = Sightings::join(vec![stations], same_id, report)?;
     report.duplicates = (report.rows - report.unreadable).saturating_sub(stations.len() as u64);
     // A short name is an id only if nothing else in the list goes by it.

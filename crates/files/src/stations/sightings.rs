@@ -2,26 +2,29 @@
 
 use dockcast_domain::{
     notes::cap,
-    place::{
-        Position, {self},
-    },
-    stations,
-    stations::Sighting,
+    place::{self, Position},
+    stations::{self, Sighting},
     time::{Hour, Span, hull},
 };
 use encoding_rs::Encoding;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{ReadReport, Result, cell, station_columns::StationColumns, station_token::token, table::Row};
+use super::{columns::StationColumns, token::token};
+use crate::{
+    ReadReport,
+    error::Result,
+    table::{Row, cell},
+};
 
-/// In place of an index into an upload's sightings.
+/// Stands in place of an index into an upload's sightings, where a trip starts or ends away from any station.
 pub const NO_STATION: u32 = u32::MAX;
 
 /// Positions kept for each station. The rows with the smallest hashes give them, whatever the order.
 const SAMPLES: usize = 15;
 
-struct Gathered {
+/// One pair of id and name, with a sample of its positions.
+struct SampledStation {
     /// Stands for the station in fingerprints.
     token: u64,
     /// How the cells of the last good position began. Parsing is spared for others that begin alike.
@@ -34,17 +37,19 @@ struct Gathered {
     sighting: Sighting,
 }
 
+/// The stations that one thread has met so far.
 #[derive(Default)]
 pub struct Sightings {
-    /// By a hash of the id and name cells. Two of the most stations allowed collide once in 4 billion uploads.
+    /// Indexes into `stations`, by a hash of the id and name cells. With the most stations allowed, two
+    /// collide once in 4 billion uploads.
     by_cells: HashMap<u64, u32>,
-    stations: Vec<Gathered>,
+    stations: Vec<SampledStation>,
     /// The encoding that names were read in, if any was not UTF-8.
     legacy_encoding: Option<&'static Encoding>,
 }
 
 /// One use of a station.
-pub struct Visit {
+pub struct StationUse {
     pub hour: Option<Hour>,
     pub departs: bool,
     /// A hash of the row.
@@ -71,7 +76,7 @@ impl Sightings {
             self.legacy_encoding = Some(row.header.cell_encoding);
         }
         if index != NO_STATION {
-            self.stations.push(Gathered {
+            self.stations.push(SampledStation {
                 token: token(row, columns),
                 last_start: None,
                 cutoff: u64::MAX,
@@ -93,7 +98,7 @@ impl Sightings {
     }
 
     #[inline]
-    pub fn visit(&mut self, index: u32, row: &Row, columns: &StationColumns, visit: Visit) {
+    pub fn visit(&mut self, index: u32, row: &Row, columns: &StationColumns, visit: StationUse) {
         let Some(station) = self.stations.get_mut(index as usize) else { return };
         let hour = visit.hour.map(|hour| Span::new(hour, hour + 1));
         station.sighting.seen = hull(station.sighting.seen, hour);
@@ -143,7 +148,7 @@ impl Sightings {
         all.sort_unstable_by(|(a, ..), (b, ..)| {
             (&a.sighting.id, &a.sighting.name).cmp(&(&b.sighting.id, &b.sighting.name))
         });
-        let mut joined: Vec<Gathered> = Vec::with_capacity(all.len());
+        let mut joined: Vec<SampledStation> = Vec::with_capacity(all.len());
         for (station, part, index) in all {
             match joined.last_mut() {
                 Some(last) if same(&last.sighting, &station.sighting) => last.absorb(*station),
@@ -162,7 +167,7 @@ pub fn same_id(a: &Sighting, b: &Sighting) -> bool {
     a.id == b.id && (a.id.is_some() || a.name == b.name)
 }
 
-impl Gathered {
+impl SampledStation {
     fn sample(&mut self, rank: u64, position: Position) {
         if let Err(at) = self.samples.binary_search_by_key(&rank, |&(rank, _)| rank) {
             self.samples.insert(at, (rank, position));
@@ -193,7 +198,7 @@ impl Gathered {
     }
 }
 
-fn settle_positions(stations: &mut [Gathered], report: &mut ReadReport) {
+fn settle_positions(stations: &mut [SampledStation], report: &mut ReadReport) {
     let any_samples = stations.iter().flat_map(|station| station.samples.iter().take(3));
     let centre = place::middle(&any_samples.map(|&(_, position)| position).collect::<Vec<_>>());
     let (mut doubtful, mut scattered) = (Vec::new(), Vec::new());

@@ -6,7 +6,8 @@
 use dockcast_domain::text;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{cell, station_columns::StationColumns, table::Row};
+use super::columns::StationColumns;
+use crate::table::{Row, cell};
 
 /// The only letters that a token takes for their plain forms.
 const ACCENTED: [(&str, char); 10] = [
@@ -24,11 +25,10 @@ const ACCENTED: [(&str, char); 10] = [
 
 /// A hash of the row's station id or, failing that, of its name; 0 if it has neither.
 pub fn token(row: &Row, columns: &StationColumns) -> u64 {
-    let [id, name] = [columns.id, columns.name].map(|column| row.text_in(column, row.header.name_encoding));
-    match (id.filter(|id| !cell::is_rounded_id(id.as_bytes())), name) {
-        (Some(id), _) => xxh3_64(text::without_zeros(id.as_bytes())),
-        (None, Some(name)) => xxh3_64(plain_letters(&name).as_bytes()),
-        (None, None) => 0,
+    let read = |column| row.text_in(column, row.header.name_encoding);
+    match read(columns.id).filter(|id| !cell::is_rounded_id(id.as_bytes())) {
+        Some(id) => xxh3_64(text::without_zeros(id.as_bytes())),
+        None => read(columns.name).map_or(0, |name| xxh3_64(plain_letters(&name).as_bytes())),
     }
 }
 
