@@ -21,7 +21,7 @@ enum Use {
 }
 
 #[derive(Clone)]
-struct Station {
+struct SimulatedStation {
     id: String,
     name: String,
     position: [f64; 2],
@@ -35,7 +35,7 @@ struct Station {
 pub struct City {
     pub clock: Clock,
     seed: u64,
-    stations: Vec<Station>,
+    stations: Vec<SimulatedStation>,
     /// The hour of the day at which commuters set out.
     morning_peak: f64,
 }
@@ -54,7 +54,7 @@ impl City {
             };
             let level = random.random_range(-0.8..1.0_f64).exp()
                 * if matches!(serves, Use::Offices) { 3.0 } else { 1.4 };
-            Station {
+            SimulatedStation {
                 id: format!("S{:03}", index + 1),
                 name: format!("{} St & Avenue {}", STREETS[index % STREETS.len()], index / STREETS.len() + 1),
                 position: [CENTRE[0] + radius * angle.sin(), CENTRE[1] + 1.7 * radius * angle.cos()],
@@ -146,7 +146,7 @@ impl City {
     }
 
     pub fn station_information(&self) -> Value {
-        let station = |station: &Station| {
+        let station = |station: &SimulatedStation| {
             let [lat, lon] = station.position;
             json!({ "station_id": station.id, "name": station.name, "lat": lat, "lon": lon, "capacity": station.capacity })
         };
@@ -166,7 +166,7 @@ impl City {
             }
         }
         let at = self.clock.start(hour).as_second();
-        let status = |(station, bikes): (&Station, u32)| {
+        let status = |(station, bikes): (&SimulatedStation, u32)| {
             json!({
                 "station_id": station.id, "num_bikes_available": bikes, "num_docks_available": station.capacity - bikes,
                 "is_installed": true, "is_renting": true, "is_returning": true, "last_reported": at,

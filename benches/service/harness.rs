@@ -39,7 +39,7 @@ fn dockcast() -> Command {
 impl Service {
     pub async fn start(database: &str) -> Self {
         let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-        let (http, url) = (dockcast::http_client().no_proxy().build().unwrap(), format!("http://{address}"));
+        let (http, url) = (dockcast::http::client().no_proxy().build().unwrap(), format!("http://{address}"));
         let started = Instant::now();
         let mut process = dockcast()
             .args(["serve", "--listen", &address, "--database-url", database, "--log", "warn"])

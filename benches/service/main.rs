@@ -8,7 +8,7 @@ mod harness;
 use std::time::Instant;
 
 use clap::Parser;
-use dockcast::{embedded::Embedded, simulate::City};
+use dockcast::{server::embedded::Embedded, simulate::City};
 use dockcast_domain::time::{Span, WEEK};
 use harness::{Service, median, report};
 use reqwest::Method;

@@ -5,8 +5,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{
-    AppState,
-    extract::{Caller, Query, SystemFilter},
+    extract::{AppState, Caller, Query, SystemFilter},
     listing::{Page, Paging},
 };
 use crate::{error::Result, store};

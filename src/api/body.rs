@@ -13,8 +13,8 @@ use serde::de::DeserializeOwned;
 use tokio::{io::AsyncWriteExt, sync::OwnedSemaphorePermit, time::Instant};
 
 use crate::{
-    app::App,
     error::{Error, Result},
+    server::app::App,
 };
 
 const JSON_BYTES: u64 = 64 << 10;

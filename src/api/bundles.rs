@@ -9,20 +9,16 @@ use axum::{
 use dockcast_files::Upload;
 
 use super::{
-    AppState,
     body::{FileBody, FileContent},
-    extract::{Caller, ItemPath, Path, SystemPath},
+    extract::{AppState, Caller, ItemPath, Path, SystemPath},
     models::Model,
 };
 use crate::{
-    bundle::Bundle,
     compute,
     error::{Error, Result},
-    store::{
-        Change,
-        promotions::PromotionReason,
-        {self},
-    },
+    serving::bundle::Bundle,
+    store,
+    store::{Change, promotions::PromotionReason},
 };
 
 /// Download a model
@@ -57,7 +53,7 @@ pub async fn upload_model(
     Path(path): Path<SystemPath>,
     FileBody(upload, _slot): FileBody,
 ) -> Result<(StatusCode, Json<Model>)> {
-    let _memory = app.large_imports.acquire().await.map_err(Error::internal)?;
+    let _memory = app.large_imports.wait().await;
     let read = move || match upload {
         Upload::Memory(bytes) => Bundle::read(std::io::Cursor::new(bytes)),
         Upload::Spooled(file) => Bundle::read(file.reopen()?),
@@ -75,9 +71,9 @@ pub async fn upload_model(
         store::promotions::promote(&mut change, id, PromotionReason::First).await?;
     }
     app.commit(change).await?;
-    let view = app.live.view(&path.system).await?;
+    let history = app.systems.history(&path.system).await?;
     Ok((
         StatusCode::CREATED,
-        Json(Model::new(store::models::get(&app.pool, view.system.id, id).await?, &view)),
+        Json(Model::new(store::models::get(&app.pool, history.system.id, id).await?, &history)),
     ))
 }

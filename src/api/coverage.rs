@@ -1,22 +1,15 @@
-//! Which days and stations have data, and which days are special.
+//! Which days and stations have data.
 
 use axum::{extract::State, response::Response};
-use dockcast_domain::{
-    calendar::DayKind,
-    time::{ACCEPTED, DAY, Span},
-};
+use dockcast_domain::time::ACCEPTED;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    AppState,
-    extract::{Bounds, Path, Query, SystemPath},
+    extract::{AppState, Bounds, Path, Query, SystemPath},
     listing::{Page, Paging},
 };
-use crate::{
-    error::{Error, Result},
-    store,
-};
+use crate::{error::Result, history::aggregates};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct DayCoverage {
@@ -40,24 +33,15 @@ pub async fn list_days(
     Query(bounds): Query<Bounds>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    let hours =
-        store::counts::summaries(&app.pool, view.system.id, bounds.span(&view.clock, ACCEPTED)?).await?;
-    let (mut rest, mut days) = (&hours[..], Vec::new());
-    let mut start = hours.first().map_or(0, |first| first.hour);
-    while !rest.is_empty() {
-        let day = view.clock.day_around(start);
-        start = day.to.max(start + 1);
-        let within;
-        (within, rest) = rest.split_at(rest.partition_point(|hour| hour.hour < start));
-        days.push(DayCoverage {
-            date: view.clock.date(day.from).to_string(),
-            hours: day.len(),
-            covered_hours: within.iter().filter(|hour| hour.covered).count(),
-            departures: within.iter().map(|hour| hour.trips.max(hour.recorded)).sum(),
-        });
-    }
-    paging.answer(days, "date,hours,covered_hours,departures")
+    let history = app.systems.history(&path.system).await?;
+    let days = aggregates::daily_sums(&history, bounds.span(&history.clock, ACCEPTED)?).await?;
+    let days = days.into_iter().map(|sum| DayCoverage {
+        date: history.clock.date(sum.day.from).to_string(),
+        hours: sum.day.len(),
+        covered_hours: sum.covered_hours,
+        departures: sum.departures,
+    });
+    paging.answer(days.collect(), "date,hours,covered_hours,departures")
 }
 
 #[derive(Serialize, ToSchema)]
@@ -82,56 +66,17 @@ pub async fn list_station_coverage(
     Query(bounds): Query<Bounds>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    let _memory = app.large_reads.acquire().await.map_err(Error::internal)?;
-    let panel = view.period(bounds.short_span(&view.clock, view.recent())?).await?.panel;
-    let (first_day, last_day) = (panel.covariates[0].day, panel.covariates[panel.covariates.len() - 1].day);
-    let blank = |(index, station): (usize, &dockcast_domain::stations::Station)| StationCoverage {
-        station_id: view.roster.id(index).into(),
+    let history = app.systems.history(&path.system).await?;
+    let _memory = app.large_reads.wait().await;
+    let sums =
+        aggregates::station_sums(&history, bounds.short_span(&history.clock, history.recent())?).await?;
+    let known = history.stations.iter().zip(sums).filter(|(_, sum)| sum.known_hours > 0);
+    let stations = known.map(|(station, sum)| StationCoverage {
+        station_id: station.id().into(),
         name: station.name.clone(),
-        known_hours: 0,
-        departures: 0,
-        daily_departures: vec![None; (last_day - first_day + 1) as usize],
-    };
-    let mut stations: Vec<_> = view.roster.stations.iter().enumerate().map(blank).collect();
-    for (moment, counts) in panel.covariates.iter().zip(panel.departures.outer_iter()) {
-        for (station, &count) in stations.iter_mut().zip(counts).filter(|(_, count)| !count.is_nan()) {
-            (station.known_hours, station.departures) =
-                (station.known_hours + 1, station.departures + count as u64);
-            let day = &mut station.daily_departures[(moment.day - first_day) as usize];
-            *day = Some(day.unwrap_or(0).saturating_add(count as u32));
-        }
-    }
-    stations.retain(|station| station.known_hours > 0);
-    paging.answer(stations, "station_id,name,known_hours,departures")
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct SpecialDay {
-    #[schema(format = Date)]
-    date: String,
-    kind: DayKind,
-    name: String,
-}
-
-/// List holidays and events
-///
-/// Uploaded and built in. By default, from the start of the data to a year after its end.
-#[utoipa::path(get, path = "/v1/systems/{system}/calendar", tag = "data", params(SystemPath, Bounds, Paging),
-    responses((status = OK, description = "Oldest first", content((Page<SpecialDay> = "application/json"), (String = "text/csv")))))]
-pub async fn list_calendar(
-    State(app): AppState,
-    Path(path): Path<SystemPath>,
-    Query(bounds): Query<Bounds>,
-    Query(paging): Query<Paging>,
-) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    let data = view.data.unwrap_or(view.recent());
-    let days = view.calendar(bounds.span(&view.clock, Span::new(data.from, data.to + 366 * DAY))?).await?;
-    let days = days.into_values().map(|day| SpecialDay {
-        date: day.date.to_string(),
-        kind: day.kind,
-        name: day.name,
+        known_hours: sum.known_hours,
+        departures: sum.departures,
+        daily_departures: sum.daily_departures,
     });
-    paging.answer(days.collect(), "date,kind,name")
+    paging.answer(stations.collect(), "station_id,name,known_hours,departures")
 }

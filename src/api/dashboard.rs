@@ -13,7 +13,10 @@ use axum::{
 };
 use rust_embed::Embed;
 
-use crate::{app::App, config::Config, error::Error};
+use crate::{
+    error::Error,
+    server::{app::App, config::Config},
+};
 
 #[derive(Embed)]
 #[folder = "dashboard/"]

@@ -10,9 +10,14 @@ use dockcast_domain::time::{Clock, Span};
 use serde::{Deserialize, de::DeserializeOwned};
 use utoipa::IntoParams;
 
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    history::Stations,
+    server::app::App,
+};
 
-pub type Caller = axum::Extension<Arc<crate::keys::Caller>>;
+pub type AppState = axum::extract::State<Arc<App>>;
+pub type Caller = axum::Extension<Arc<crate::server::keys::Caller>>;
 
 pub struct Path<T>(pub T);
 
@@ -116,8 +121,8 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn find(&self, roster: &crate::forecast::roster::Roster) -> Result<Option<Vec<usize>>> {
-        self.stations.as_deref().map(|ids| roster.find_all(ids)).transpose()
+    pub fn find(&self, stations: &Stations) -> Result<Option<Vec<usize>>> {
+        self.stations.as_deref().map(|ids| stations.find_all(ids)).transpose()
     }
 }
 
@@ -130,7 +135,7 @@ pub struct SystemFilter {
 
 impl SystemFilter {
     /// A key that is limited to one system sees only that one's.
-    pub fn within<'a>(&'a self, caller: &'a crate::keys::Caller) -> Result<Option<&'a str>> {
+    pub fn within<'a>(&'a self, caller: &'a crate::server::keys::Caller) -> Result<Option<&'a str>> {
         self.system.as_deref().map(|system| caller.require_system(system)).transpose()?;
         Ok(self.system.as_deref().or(caller.system.as_deref()))
     }

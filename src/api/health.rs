@@ -7,11 +7,10 @@ use dockcast_domain::time::ACCEPTED;
 use metrics::{gauge, with_local_recorder};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle, PrometheusRecorder};
 
-use super::{AppState, extract::Caller};
+use super::extract::{AppState, Caller};
 use crate::{
     error::{Error, Result},
-    forecast::monitoring,
-    store,
+    monitoring, store,
 };
 
 /// Installs the process's recorder the first time.

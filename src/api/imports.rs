@@ -7,17 +7,13 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    AppState,
-    extract::{Caller, ItemPath, Path, Query, SystemPath},
+    extract::{AppState, Caller, ItemPath, Path, Query, SystemPath},
     listing::{Page, Paging},
 };
 use crate::{
     error::Result,
-    import,
-    store::{
-        imports::{ImportKind, Summary},
-        {self},
-    },
+    imports, store,
+    store::imports::{ImportKind, Summary},
 };
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -73,9 +69,9 @@ pub async fn list_imports(
     Path(path): Path<SystemPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    let rows = store::imports::list(&app.pool, view.system.id, paging.newest()?).await?;
-    let imports = rows.into_iter().map(|row| Import::new(row, &view.clock)).collect();
+    let history = app.systems.history(&path.system).await?;
+    let rows = store::imports::list(&app.pool, history.system.id, paging.newest()?).await?;
+    let imports = rows.into_iter().map(|row| Import::new(row, &history.clock)).collect();
     let columns = "id,kind,label,report.rows,report.departures,report.arrivals,report.unreadable,created_by,created_at,undone_at";
     paging.answer_newest(imports, |import| import.id.unwrap_or_default(), columns)
 }
@@ -84,8 +80,8 @@ pub async fn list_imports(
 #[utoipa::path(get, path = "/v1/systems/{system}/imports/{id}", tag = "data", params(ItemPath),
     responses((status = OK, description = "The import", body = Import)))]
 pub async fn get_import(State(app): AppState, Path(path): Path<ItemPath>) -> Result<Json<Import>> {
-    let view = app.live.view(&path.system).await?;
-    Ok(Json(Import::new(store::imports::get(&app.pool, view.system.id, path.id).await?, &view.clock)))
+    let history = app.systems.history(&path.system).await?;
+    Ok(Json(Import::new(store::imports::get(&app.pool, history.system.id, path.id).await?, &history.clock)))
 }
 
 /// Undo an import
@@ -98,6 +94,6 @@ pub async fn undo_import(
     caller: Caller,
     Path(path): Path<ItemPath>,
 ) -> Result<Json<Import>> {
-    let view = app.live.view(&path.system).await?;
-    Ok(Json(Import::new(import::undo(&app, &path.system, path.id, &caller.name).await?, &view.clock)))
+    let history = app.systems.history(&path.system).await?;
+    Ok(Json(Import::new(imports::undo(&app, &path.system, path.id, &caller.name).await?, &history.clock)))
 }

@@ -12,29 +12,22 @@ use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    AppState,
     body::JsonBody,
-    extract::{Caller, IdPath, Path, Query, SystemFilter, SystemPath},
-    listing::{
-        Page, Paging, {self},
-    },
+    extract::{AppState, Caller, IdPath, Path, Query, SystemFilter, SystemPath},
+    listing,
+    listing::{Page, Paging},
 };
 use crate::{
-    app::App,
     error::{Error, Result},
     jobs::{
-        Origin,
-        adaptation::{
-            AdaptationRequest, AdaptationResult, {self},
-        },
-        evaluation::{
-            EvaluationRequest, EvaluationResult, {self},
-        },
+        Origin, adaptation,
+        adaptation::{AdaptationRequest, AdaptationResult},
+        evaluation,
+        evaluation::{EvaluationRequest, EvaluationResult},
     },
-    store::{
-        jobs::{JobKind, JobState},
-        {self},
-    },
+    server::app::App,
+    store,
+    store::jobs::{JobKind, JobState},
 };
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -133,8 +126,8 @@ pub async fn start_adaptation(
     headers: HeaderMap,
     JsonBody(request): JsonBody<AdaptationRequest>,
 ) -> Result<Response> {
-    let view = app.live.latest_view(&path.system).await?;
-    accepted(adaptation::start(&app, &view, &request, Idempotency::read(&headers)?.origin(&caller)).await?)
+    let history = app.systems.latest_history(&path.system).await?;
+    accepted(adaptation::start(&app, &history, &request, Idempotency::read(&headers)?.origin(&caller)).await?)
 }
 
 /// Start an evaluation
@@ -149,8 +142,8 @@ pub async fn start_evaluation(
     headers: HeaderMap,
     JsonBody(request): JsonBody<EvaluationRequest>,
 ) -> Result<Response> {
-    let view = app.live.latest_view(&path.system).await?;
-    accepted(evaluation::start(&app, &view, &request, Idempotency::read(&headers)?.origin(&caller)).await?)
+    let history = app.systems.latest_history(&path.system).await?;
+    accepted(evaluation::start(&app, &history, &request, Idempotency::read(&headers)?.origin(&caller)).await?)
 }
 
 /// List jobs
@@ -183,7 +176,7 @@ pub async fn get_job(State(app): AppState, caller: Caller, Path(path): Path<IdPa
     let job = visible(&app, &caller, path.id).await?;
     if job.state == JobState::Succeeded {
         // Whichever server ran it, this one's next forecast must use its model.
-        app.live.catch_up().await?;
+        app.systems.catch_up().await?;
     }
     Ok(Json(job.try_into()?))
 }

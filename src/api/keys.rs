@@ -5,19 +5,16 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    AppState,
     body::JsonBody,
-    extract::{Caller, IdPath, Path, Query},
+    extract::{AppState, Caller, IdPath, Path, Query},
     listing::{Page, Paging},
     systems,
 };
 use crate::{
     error::Result,
-    keys,
-    store::{
-        keys::{NewKey, Role},
-        {self},
-    },
+    server::keys,
+    store,
+    store::keys::{NewKey, Role},
 };
 
 /// A key's name and rights.

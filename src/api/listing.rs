@@ -1,17 +1,14 @@
 //! Listings: pages of JSON, or all of it as CSV.
 
-use std::borrow::Cow;
-
 use axum::{
     Json,
-    body::Body,
-    http::header,
     response::{IntoResponse, Response},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
+use super::csv::CsvWriter;
 use crate::{
     error::{Error, Result},
     store::Newest,
@@ -108,36 +105,29 @@ impl Paging {
 pub fn table<T: Serialize>(items: &[T], columns: &str) -> Result<Response> {
     let pointers: Vec<_> =
         columns.split(',').map(|column| format!("/{}", column.replace('.', "/"))).collect();
-    let mut text = columns.replace('.', "_") + "\n";
+    let mut writer = CsvWriter::default();
+    writer.row(columns.replace('.', "_").split(','));
     for item in items {
         // By way of text, so that an `f32` keeps its short form.
         let item: Value = serde_json::from_slice(&serde_json::to_vec(item)?)?;
-        let cells = pointers.iter().map(|pointer| match item.pointer(pointer) {
+        writer.row(pointers.iter().map(|pointer| match item.pointer(pointer) {
             None | Some(Value::Null) => String::new(),
-            Some(Value::String(text)) => cell(text).into(),
-            Some(value) => cell(&value.to_string()).into(),
-        });
-        text += &(cells.collect::<Vec<_>>().join(",") + "\n");
+            Some(Value::String(text)) => text.clone(),
+            Some(value) => value.to_string(),
+        }));
     }
-    Ok(csv(text.into()))
-}
-
-pub fn csv(body: Body) -> Response {
-    ([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], body).into_response()
-}
-
-/// Users' text as a CSV field. An apostrophe keeps a spreadsheet from running it as a formula.
-pub fn cell(text: &str) -> Cow<'_, str> {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
-    let text: Cow<str> = if is_formula { format!("'{text}").into() } else { text.into() };
-    if text.contains([',', ';', '"', '\t', '\r', '\n']) {
-        format!("\"{}\"", text.replace('"', "\"\"")).into()
-    } else {
-        text
-    }
+    Ok(super::csv::response(writer.finish()))
 }
 
 /// To four decimals, which is finer than any forecast is good.
 pub fn rounded(value: f32) -> f32 {
     ((f64::from(value) * 1e4).round() / 1e4) as f32
+}
+
+/// The choice of format, for an answer that is not paged.
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Form {
+    #[param(inline)]
+    pub format: Option<Format>,
 }

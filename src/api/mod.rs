@@ -3,17 +3,19 @@
 pub mod audit;
 mod body;
 pub mod bundles;
+pub mod calendar;
 pub mod coverage;
+pub mod csv;
 mod dashboard;
 mod extract;
 pub mod forecasts;
-mod gate;
 mod health;
 pub mod history;
 pub mod imports;
 pub mod jobs;
 pub mod keys;
 pub mod listing;
+mod middleware;
 pub mod models;
 pub mod monitoring;
 mod openapi;
@@ -30,7 +32,6 @@ use std::sync::Arc;
 use axum::{
     Router,
     http::{HeaderName, HeaderValue, Method, header},
-    middleware,
     response::IntoResponse,
 };
 pub use health::metrics_recorder;
@@ -47,9 +48,10 @@ use tower_http::{
 use utoipa_axum::{router::OpenApiRouter, routes};
 use utoipa_swagger_ui::SwaggerUi;
 
-use crate::{app::App, config::Duty, error::Error};
-
-type AppState = axum::extract::State<Arc<App>>;
+use crate::{
+    error::{Error, Result},
+    server::{app::App, config::Duty},
+};
 
 fn probes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new()
@@ -65,7 +67,7 @@ fn resources() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(uploads::upload_trips))
         .routes(routes!(uploads::upload_records, records::list_records))
         .routes(routes!(uploads::upload_weather))
-        .routes(routes!(uploads::upload_calendar, coverage::list_calendar))
+        .routes(routes!(uploads::upload_calendar, calendar::list_calendar))
         .routes(routes!(uploads::upload_gbfs))
         .routes(routes!(uploads::upload_stations, stations::list_stations))
         .routes(routes!(imports::list_imports))
@@ -116,7 +118,7 @@ pub fn router(app: Arc<App>) -> anyhow::Result<Router> {
     let compressible = DefaultPredicate::new().and(NotForContentType::const_new("application/zip"));
     let layers = ServiceBuilder::new()
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest).compress_when(compressible))
-        .layer(middleware::from_fn_with_state(app.clone(), gate::admit))
+        .layer(axum::middleware::from_fn_with_state(app.clone(), middleware::admit))
         .layer(CatchPanicLayer::custom(|_| Error::Internal.into_response()));
     let mut router = router
         .fallback(async || Error::NotFound("there is nothing at this path; /docs lists the calls".into()))

@@ -7,17 +7,16 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    AppState,
-    extract::{Caller, ItemPath, Path, Query, SystemPath},
+    extract::{AppState, Caller, ItemPath, Path, Query, SystemPath},
     listing::{Page, Paging},
 };
 use crate::{
     error::Result,
-    forecast::View,
+    history::History,
+    store,
     store::{
         Change,
         models::{ModelRow, Part},
-        {self},
     },
 };
 
@@ -34,17 +33,17 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(row: ModelRow, view: &View) -> Self {
+    pub fn new(row: ModelRow, history: &History) -> Self {
         let recipe = row.recipe.0;
         Self {
             id: row.id,
-            champion: view.system.champion_id == Some(row.id),
+            champion: history.system.champion_id == Some(row.id),
             settings: recipe.settings,
-            source: recipe.source.map(|span| view.clock.window(span)),
-            target: view.clock.window(recipe.target),
+            source: recipe.source.map(|span| history.clock.window(span)),
+            target: history.clock.window(recipe.target),
             artifacts: row.parts.0,
             created_by: row.created_by,
-            created_at: view.clock.show_instant(row.created_at),
+            created_at: history.clock.show_instant(row.created_at),
         }
     }
 }
@@ -57,11 +56,11 @@ pub async fn list_models(
     Path(path): Path<SystemPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
-    let view = app.live.latest_view(&path.system).await?;
-    let rows = store::models::list(&app.pool, view.system.id, paging.newest()?).await?;
+    let history = app.systems.latest_history(&path.system).await?;
+    let rows = store::models::list(&app.pool, history.system.id, paging.newest()?).await?;
     let columns = "id,champion,settings.method,settings.preset,settings.seed,source.from,source.to,target.from,target.to,created_by,created_at";
     paging.answer_newest(
-        rows.into_iter().map(|row| Model::new(row, &view)).collect(),
+        rows.into_iter().map(|row| Model::new(row, &history)).collect(),
         |model| model.id,
         columns,
     )
@@ -71,8 +70,8 @@ pub async fn list_models(
 #[utoipa::path(get, path = "/v1/systems/{system}/models/{id}", tag = "models", params(ItemPath),
     responses((status = OK, description = "The model", body = Model)))]
 pub async fn get_model(State(app): AppState, Path(path): Path<ItemPath>) -> Result<Json<Model>> {
-    let view = app.live.latest_view(&path.system).await?;
-    Ok(Json(Model::new(store::models::get(&app.pool, view.system.id, path.id).await?, &view)))
+    let history = app.systems.latest_history(&path.system).await?;
+    Ok(Json(Model::new(store::models::get(&app.pool, history.system.id, path.id).await?, &history)))
 }
 
 /// Get a model's adaptation report
@@ -81,8 +80,8 @@ pub async fn get_model(State(app): AppState, Path(path): Path<ItemPath>) -> Resu
 #[utoipa::path(get, path = "/v1/systems/{system}/models/{id}/report", tag = "models", params(ItemPath),
     responses((status = OK, description = "The report", body = Report)))]
 pub async fn get_report(State(app): AppState, Path(path): Path<ItemPath>) -> Result<Json<Report>> {
-    let view = app.live.view(&path.system).await?;
-    Ok(Json(store::models::report(&app.pool, view.system.id, path.id).await?))
+    let history = app.systems.history(&path.system).await?;
+    Ok(Json(store::models::report(&app.pool, history.system.id, path.id).await?))
 }
 
 /// Delete a model that is not the champion

@@ -11,19 +11,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    AppState,
-    extract::{Path, Query, SystemPath},
-    forecasts::Form,
-    listing::{
-        Format, {self},
-    },
+    extract::{AppState, Path, Query, SystemPath},
+    listing,
+    listing::{Form, Format},
 };
-use crate::{
-    error::{Error, Result},
-    forecast::monitoring::{
-        Advice, {self},
-    },
-};
+use crate::{error::Result, monitoring, monitoring::Advice, store::issued::IssuedDay};
 
 /// One day's forecast of departures, issued from local midnight.
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -59,13 +51,14 @@ pub async fn get_monitoring(
     Path(path): Path<SystemPath>,
     Query(form): Query<Form>,
 ) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    let _memory = app.large_reads.acquire().await.map_err(Error::internal)?;
-    let issued = view.monitor().await?;
-    let day = |day: &crate::store::issued::IssuedDay| {
+    let forecaster = app.systems.forecaster(&path.system).await?;
+    let history = forecaster.history.clone();
+    let _memory = app.large_reads.wait().await;
+    let issued = monitoring::review(&forecaster).await?;
+    let day = |day: &IssuedDay| {
         let scores = day.scores.as_deref().cloned().unwrap_or_default();
         let (date, scores, baseline) =
-            (view.clock.date(day.from_hour).to_string(), scores.model.scores(), scores.baseline.scores());
+            (history.clock.date(day.from_hour).to_string(), scores.model.scores(), scores.baseline.scores());
         MonitoredDay { date, model: day.model_id, replayed: day.replayed, scores, baseline }
     };
     let days: Vec<_> = issued.iter().map(day).collect();
@@ -73,11 +66,11 @@ pub async fn get_monitoring(
         let columns = "date,model,replayed,scores.count,scores.mae,scores.bias,scores.pinball,scores.coverage,baseline.mae,baseline.pinball";
         return listing::table(&days, columns);
     }
-    let pooled = monitoring::pooled(&issued, view.system.champion_id);
+    let pooled = monitoring::pooled(&issued, history.system.champion_id);
     let monitoring = Monitoring {
-        recommendation: monitoring::advise(&issued, view.champion_age().await?),
-        data_ends: view.data.map(|data| view.clock.show(data.to)),
-        data_age_hours: view.data.map(|data| view.clock.current_hour() - data.to),
+        recommendation: monitoring::advise(&forecaster, &issued).await?,
+        data_ends: history.data.map(|data| history.clock.show(data.to)),
+        data_age_hours: history.data.map(|data| history.clock.current_hour() - data.to),
         scores: pooled.model.scores(),
         baseline: pooled.baseline.scores(),
         days,

@@ -6,19 +6,16 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    AppState,
     body::JsonBody,
-    extract::{Caller, Path, Query, SystemPath},
+    extract::{AppState, Caller, Path, Query, SystemPath},
     listing::{Page, Paging},
 };
 use crate::{
-    app::App,
     error::Result,
-    store::{
-        Change,
-        promotions::PromotionReason,
-        {self},
-    },
+    server::app::App,
+    serving::StoredModel,
+    store,
+    store::{Change, promotions::PromotionReason},
 };
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -49,9 +46,9 @@ pub async fn list_promotions(
     Path(path): Path<SystemPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    let rows = store::promotions::list(&app.pool, view.system.id, paging.newest()?).await?;
-    let promotions = rows.into_iter().map(|row| Promotion::new(row, &view.clock)).collect();
+    let history = app.systems.history(&path.system).await?;
+    let rows = store::promotions::list(&app.pool, history.system.id, paging.newest()?).await?;
+    let promotions = rows.into_iter().map(|row| Promotion::new(row, &history.clock)).collect();
     paging.answer_newest(
         promotions,
         |promotion| promotion.id,
@@ -72,16 +69,16 @@ async fn switch(
     actor: &str,
     model: Option<i64>,
 ) -> Result<(StatusCode, Json<Promotion>)> {
-    let view = app.live.view(system).await?;
+    let history = app.systems.history(system).await?;
     let mut change = Change::begin(&app.pool, system, actor).await?;
     let promotion = match model {
         Some(model) => store::promotions::promote(&mut change, model, PromotionReason::Manual).await?,
         None => store::promotions::roll_back(&mut change).await?,
     };
     // If it cannot be opened, the serving champion stays.
-    view.model(Some(promotion.model_id)).await?;
+    StoredModel::open(&history, promotion.model_id).await?;
     app.commit(change).await?;
-    Ok((StatusCode::CREATED, Json(Promotion::new(promotion, &view.clock))))
+    Ok((StatusCode::CREATED, Json(Promotion::new(promotion, &history.clock))))
 }
 
 /// Make a model the champion

@@ -1,6 +1,6 @@
 //! The stored counts.
 
-use std::{io::Write, sync::Arc};
+use std::sync::Arc;
 
 use axum::{
     Json,
@@ -14,20 +14,16 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    AppState,
-    extract::{Bounds, Path, Query, Selection, SystemPath},
-    listing::{
-        Page, Paging, {self},
-    },
+    csv::CsvWriter,
+    extract::{AppState, Bounds, Path, Query, Selection, SystemPath},
+    listing::{Page, Paging},
 };
 use crate::{
     compute,
     error::{Error, Result},
-    forecast::{
-        View,
-        counts::{
-            Cell, HourCounts, {self},
-        },
+    history::{
+        History, counts,
+        counts::{Cell, HourCounts},
     },
 };
 
@@ -70,18 +66,19 @@ pub async fn list_records(
     Query(selection): Query<Selection>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    let mut span = bounds.span(&view.clock, ACCEPTED)?;
-    let stations = selection.find(&view.roster)?.unwrap_or_else(|| (0..view.roster.size()).collect());
+    let history = app.systems.history(&path.system).await?;
+    let mut span = bounds.span(&history.clock, ACCEPTED)?;
+    let stations =
+        selection.find(&history.stations)?.unwrap_or_else(|| (0..history.stations.len()).collect());
     if paging.is_csv() {
-        return Ok(stream_csv(view, span, stations));
+        return Ok(stream_csv(history, span, stations));
     }
     let (after, limit) = paging.bounds()?;
     span.from = span.from.max((after / CURSOR_BASE).try_into().unwrap_or(Hour::MAX));
     let mut items = Vec::new();
     while !span.is_empty() {
-        for hour in counts::next_hours(&app.pool, view.system.id, &view.roster, &mut span).await? {
-            let time = view.clock.show(hour.hour);
+        for hour in counts::next_hours(&history, &mut span).await? {
+            let time = history.clock.show(hour.hour);
             for (station, departures, cell) in stored(&hour, &stations) {
                 let position = i64::from(hour.hour) * CURSOR_BASE + station as i64;
                 if items.len() == limit {
@@ -89,7 +86,7 @@ pub async fn list_records(
                 }
                 if position >= after {
                     let (station_id, (source, covered)) =
-                        (view.roster.id(station).into(), source_and_cover(&hour, cell));
+                        (history.stations.id(station).into(), source_and_cover(&hour, cell));
                     let (hour, arrivals, source) = (time.clone(), cell.arrivals, source.into());
                     items.push(Record { station_id, hour, departures, arrivals, source, covered });
                 }
@@ -99,42 +96,35 @@ pub async fn list_records(
     Ok(Json(Page { items, next: None }).into_response())
 }
 
-fn stream_csv(view: Arc<View>, span: Span, stations: Vec<usize>) -> Response {
-    let ids: Vec<String> =
-        (0..view.roster.size()).map(|station| listing::cell(view.roster.id(station)).into()).collect();
-    let shared = Arc::new((view, stations, ids));
-    let rows = stream::try_unfold((shared, span), async |(shared, mut span)| {
-        let view = &shared.0;
-        let hours = counts::next_hours(&view.pool, view.system.id, &view.roster, &mut span).await?;
+fn stream_csv(history: Arc<History>, span: Span, stations: Vec<usize>) -> Response {
+    let rows = stream::try_unfold((Arc::new((history, stations)), span), async |(shared, mut span)| {
+        let hours = counts::next_hours(&shared.0, &mut span).await?;
         if hours.is_empty() {
             return Ok::<_, Error>(None);
         }
         let held = shared.clone();
-        let text = compute::briefly(move || write_csv(&held.0, &hours, &held.1, &held.2)).await??;
+        let text = compute::briefly(move || write_csv(&held.0, &hours, &held.1)).await?;
         Ok(Some((text, (shared, span))))
     });
-    let header = stream::iter([Ok(b"station_id,hour,departures,arrivals,source,covered\n".to_vec())]);
-    listing::csv(Body::from_stream(header.chain(rows)))
+    let mut header = CsvWriter::default();
+    header.row(["station_id", "hour", "departures", "arrivals", "source", "covered"]);
+    super::csv::response(Body::from_stream(stream::iter([Ok(header.finish())]).chain(rows)))
 }
 
-fn write_csv(
-    view: &View,
-    hours: &[HourCounts],
-    stations: &[usize],
-    ids: &[String],
-) -> std::io::Result<Vec<u8>> {
-    let (mut text, mut numbers) = (Vec::new(), [itoa::Buffer::new(); 2]);
+fn write_csv(history: &History, hours: &[HourCounts], stations: &[usize]) -> Vec<u8> {
+    let (mut writer, mut number) = (CsvWriter::default(), itoa::Buffer::new());
     for hour in hours {
-        let time = view.clock.format(hour.hour);
+        let time = history.clock.format(hour.hour);
         for (station, departures, cell) in stored(hour, stations) {
-            let ([first, second], (source, covered)) = (&mut numbers, source_and_cover(hour, cell));
-            let arrivals = cell.arrivals.map_or("", |count| second.format(count));
-            for field in [&ids[station], &time, first.format(departures), arrivals, source] {
-                text.extend_from_slice(field.as_bytes());
-                text.push(b',');
-            }
-            text.write_all(if covered { b"true\n" } else { b"false\n" })?;
+            let (source, covered) = source_and_cover(hour, cell);
+            writer.text(history.stations.id(station));
+            writer.field(&time);
+            writer.field(number.format(departures));
+            writer.field(cell.arrivals.map_or("", |count| number.format(count)));
+            writer.field(source);
+            writer.field(if covered { "true" } else { "false" });
+            writer.end_row();
         }
     }
-    Ok(text)
+    writer.finish()
 }

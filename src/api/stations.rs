@@ -6,17 +6,15 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    AppState,
     body::JsonBody,
-    extract::{Caller, ItemPath, Path, Query, StationPath, SystemPath},
+    extract::{AppState, Caller, ItemPath, Path, Query, StationPath, SystemPath},
     listing::{Page, Paging},
 };
 use crate::{
     error::{Error, Result},
-    forecast::View,
-    store::{
-        Change, {self},
-    },
+    history::History,
+    store,
+    store::Change,
 };
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -35,8 +33,8 @@ pub struct Station {
 }
 
 impl Station {
-    fn new(view: &View, index: usize, active: &[bool]) -> Self {
-        let station = &view.roster.stations[index];
+    fn new(history: &History, index: usize, active: &[bool]) -> Self {
+        let station = &history.stations[index];
         Self {
             station_id: station.ids[0].clone(),
             aliases: station.ids[1..].to_vec(),
@@ -45,7 +43,7 @@ impl Station {
             lon: station.position.map(|[_, lon]| lon),
             capacity: station.capacity,
             active: active[index],
-            used: station.departed.map(|span| view.clock.window(span)),
+            used: station.departed.map(|span| history.clock.window(span)),
         }
     }
 }
@@ -66,11 +64,12 @@ pub async fn list_stations(
     Query(scope): Query<Scope>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    let active = view.active().await?;
+    let forecaster = app.systems.forecaster(&path.system).await?;
+    let history = forecaster.history.clone();
+    let active = forecaster.active().await?;
     let listed = (0..active.len()).filter(|&index| active[index] || scope.all == Some(true));
     paging.answer(
-        listed.map(|index| Station::new(&view, index, active)).collect(),
+        listed.map(|index| Station::new(&history, index, active)).collect(),
         "station_id,name,lat,lon,capacity,active",
     )
 }
@@ -79,8 +78,9 @@ pub async fn list_stations(
 #[utoipa::path(get, path = "/v1/systems/{system}/stations/{station}", tag = "stations", params(StationPath),
     responses((status = OK, description = "The station", body = Station)))]
 pub async fn get_station(State(app): AppState, Path(path): Path<StationPath>) -> Result<Json<Station>> {
-    let view = app.live.view(&path.system).await?;
-    Ok(Json(Station::new(&view, view.roster.find(&path.station)?, view.active().await?)))
+    let forecaster = app.systems.forecaster(&path.system).await?;
+    let history = forecaster.history.clone();
+    Ok(Json(Station::new(&history, history.stations.find(&path.station)?, forecaster.active().await?)))
 }
 
 /// A link that makes two ids one station.
@@ -96,16 +96,16 @@ pub struct Merge {
     pub reason: Option<String>,
 }
 
-fn merges(view: &View) -> impl Iterator<Item = Merge> {
-    view.roster.rows.iter().enumerate().filter_map(|(key, row)| {
-        let into = &view.roster.rows[row.merged_into? as usize];
+fn merges(history: &History) -> impl Iterator<Item = Merge> {
+    history.stations.rows.iter().enumerate().filter_map(|(key, row)| {
+        let into = &history.stations.rows[row.merged_into? as usize];
         Some(Merge {
             id: key,
             station_id: row.id.clone(),
             name: row.name.clone(),
             into: into.id.clone(),
             into_name: into.name.clone(),
-            listed_as: view.roster.id(view.roster.index_of_key(key as i32)?).into(),
+            listed_as: history.stations.id(history.stations.index_of_key(key as i32)?).into(),
             reason: row.merge_reason.clone(),
         })
     })
@@ -119,8 +119,8 @@ pub async fn list_merges(
     Path(path): Path<SystemPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    paging.answer(merges(&view).collect(), "id,station_id,name,into,into_name,listed_as,reason")
+    let history = app.systems.history(&path.system).await?;
+    paging.answer(merges(&history).collect(), "id,station_id,name,into,into_name,listed_as,reason")
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -141,11 +141,11 @@ pub async fn merge_stations(
     Path(path): Path<SystemPath>,
     JsonBody(request): JsonBody<MergeRequest>,
 ) -> Result<(StatusCode, Json<Merge>)> {
-    let view = app.live.view(&path.system).await?;
+    let history = app.systems.history(&path.system).await?;
     let key = |id: &str| {
-        let keys = &view.roster.stations[view.roster.find(id)?].keys;
+        let keys = &history.stations[history.stations.find(id)?].keys;
         Ok::<_, Error>(
-            keys.iter().copied().find(|&key| view.roster.rows[key as usize].id == id).unwrap_or(keys[0]),
+            keys.iter().copied().find(|&key| history.stations.rows[key as usize].id == id).unwrap_or(keys[0]),
         )
     };
     let (station, into) = (key(&request.station_id)?, key(&request.into)?);
@@ -156,7 +156,7 @@ pub async fn merge_stations(
     .await?;
     change.audit(&format!("merged station {:?} into {:?}", request.station_id, request.into)).await?;
     app.commit(change).await?;
-    let merge = merges(&*app.live.view(&path.system).await?).find(|merge| merge.id == station as usize);
+    let merge = merges(&*app.systems.history(&path.system).await?).find(|merge| merge.id == station as usize);
     Ok((StatusCode::CREATED, Json(merge.ok_or(Error::Conflict("the merge has been undone already".into()))?)))
 }
 
@@ -170,8 +170,8 @@ pub async fn undo_merge(
     caller: Caller,
     Path(path): Path<ItemPath>,
 ) -> Result<StatusCode> {
-    let view = app.live.view(&path.system).await?;
-    let merge = merges(&view).find(|merge| merge.id as i64 == path.id);
+    let history = app.systems.history(&path.system).await?;
+    let merge = merges(&history).find(|merge| merge.id as i64 == path.id);
     let merge = merge.ok_or_else(|| Error::NotFound(format!("there is no merge {}", path.id)))?;
     let mut change = Change::begin(&app.pool, &path.system, &caller.name).await?;
     store::stations::edit(&mut change, move |rows| {

@@ -13,19 +13,16 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    AppState,
-    extract::{Path, Query, StationPath, SystemPath},
-    forecasts::{
-        Basis, Horizon, {self},
-    },
-    listing::{
-        Paging, rounded, {self},
-    },
+    extract::{AppState, Path, Query, StationPath, SystemPath},
+    forecasts::{Basis, Horizon},
+    listing,
+    listing::{Paging, rounded},
 };
 use crate::{
     compute,
-    error::{Error, Result},
-    forecast::{Forecast, View, stock},
+    error::Result,
+    history::History,
+    serving::{ServedForecast, stock},
     store,
 };
 
@@ -75,19 +72,27 @@ pub struct ProjectedStock {
     p90: u32,
 }
 
-fn assess(view: &View, forecast: &Forecast, station: usize, hours: usize) -> (StockRisk, Vec<StockLevel>) {
-    let (report, assessed) =
-        (view.roster.stock[station].as_ref(), stock::assess(&view.roster, forecast, station, hours));
+fn assess(
+    history: &History,
+    forecast: &ServedForecast,
+    station: usize,
+    hours: usize,
+) -> (StockRisk, Vec<StockLevel>) {
+    let (report, assessed) = (
+        history.stations.stock[station].as_ref(),
+        stock::assess(&history.stations, forecast, station, hours),
+    );
     let (target, risk) = assessed.assessment.map(|assessment| (assessment.target, assessment.risk)).unzip();
     let risk = risk.flatten();
     let time = |hours: f32| {
-        view.clock
-            .show_instant(view.clock.start(forecast.from) + SignedDuration::from_mins((hours * 60.0) as i64))
+        history.clock.show_instant(
+            history.clock.start(forecast.from) + SignedDuration::from_mins((hours * 60.0) as i64),
+        )
     };
     let of_risk = |field: fn(&Risk) -> f32| risk.as_ref().map(|risk| rounded(field(risk)));
     let answer = StockRisk {
-        station_id: view.roster.id(station).into(),
-        name: view.roster.stations[station].name.clone(),
+        station_id: history.stations.id(station).into(),
+        name: history.stations[station].name.clone(),
         status: match report {
             None => StockStatus::Unreported,
             Some(report) if report.installed && report.renting => StockStatus::Open,
@@ -95,7 +100,7 @@ fn assess(view: &View, forecast: &Forecast, station: usize, hours: usize) -> (St
         },
         capacity: assessed.capacity,
         bikes: report.map(|report| report.bikes),
-        reported_at: report.map(|report| view.clock.show_instant(report.reported_at)),
+        reported_at: report.map(|report| history.clock.show_instant(report.reported_at)),
         age_minutes: report
             .map(|report| Timestamp::now().duration_since(report.reported_at.0).as_mins().max(0)),
         p_empty: of_risk(|risk| risk.p_empty),
@@ -139,14 +144,15 @@ pub async fn list_stock(
     Query(horizon): Query<Horizon>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    let query = horizon.query(&view)?;
-    let forecast = view.forecast(query).await?;
-    let _turn = app.large_reads.acquire().await.map_err(Error::internal)?;
+    let forecaster = app.systems.forecaster(&path.system).await?;
+    let history = forecaster.history.clone();
+    let query = horizon.query(&history)?;
+    let forecast = forecaster.forecast(query).await?;
+    let _turn = app.large_reads.wait().await;
     let respond = move || {
         let stations = forecast.active_stations().into_par_iter();
         let mut stations: Vec<_> =
-            stations.map(|station| assess(&view, &forecast, station, query.hours).0).collect();
+            stations.map(|station| assess(&history, &forecast, station, query.hours).0).collect();
         stations.sort_by(|a, b| {
             let (a, b) = (urgency(a), urgency(b));
             b.0.total_cmp(&a.0).then(b.1.total_cmp(&a.1))
@@ -156,7 +162,7 @@ pub async fn list_stock(
                            lost_rentals,lost_returns,target_low,target_high,bikes_to_add";
             return listing::table(&stations, columns);
         }
-        let (page, has_arrivals) = (paging.cut(stations)?, forecast.outlook.arrivals.is_some());
+        let (page, has_arrivals) = (paging.cut(stations)?, forecast.flows.arrivals.is_some());
         Ok(Json(StockPage { basis: Basis::new(&forecast), has_arrivals, items: page.items, next: page.next })
             .into_response())
     };
@@ -190,25 +196,26 @@ pub async fn get_station_stock(
     Path(path): Path<StationPath>,
     Query(horizon): Query<Horizon>,
 ) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    let (query, station) = (horizon.query(&view)?, view.roster.find(&path.station)?);
-    let (forecast, _) = forecasts::including(&view, query, station).await?;
-    let (ids, week) = (&view.roster.stations[station].ids, Span::new(query.from - WEEK, query.from + 1));
-    let history = store::stock::history(&app.pool, view.system.id, ids, week).await?;
+    let forecaster = app.systems.forecaster(&path.system).await?;
+    let history = forecaster.history.clone();
+    let (query, station) = (horizon.query(&history)?, history.stations.find(&path.station)?);
+    let (forecast, _) = forecaster.forecast_with(query, station).await?;
+    let (ids, week) = (&history.stations[station].ids, Span::new(query.from - WEEK, query.from + 1));
+    let past = store::stock::history(&app.pool, history.system.id, ids, week).await?;
     let respond = move || {
-        let history = history.into_iter().map(|(hour, bikes, docks)| PastStock {
-            hour: view.clock.show(hour),
+        let past = past.into_iter().map(|(hour, bikes, docks)| PastStock {
+            hour: history.clock.show(hour),
             bikes,
             docks,
         });
-        let (risk, levels) = assess(&view, &forecast, station, query.hours);
+        let (risk, levels) = assess(&history, &forecast, station, query.hours);
         let projected = (query.from + 1..).zip(levels).map(|(hour, level)| ProjectedStock {
-            at: view.clock.show(hour),
+            at: history.clock.show(hour),
             mean: rounded(level.mean),
             p10: level.p10,
             p90: level.p90,
         });
-        let (projected, history) = (projected.collect(), history.collect());
+        let (projected, history) = (projected.collect(), past.collect());
         Json(StationStock { basis: Basis::new(&forecast), risk, projected, history }).into_response()
     };
     compute::briefly(respond).await

@@ -1,22 +1,24 @@
 //! Systems.
 
 use axum::{Json, extract::State, http::StatusCode, response::Response};
-use dockcast_domain::time::{ACCEPTED, Clock, LocalTime, Window};
+use dockcast_domain::{
+    calendar::is_us_zone,
+    time::{ACCEPTED, Clock, LocalTime, Window},
+};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    AppState,
     body::JsonBody,
-    extract::{Caller, Path, Query, SystemPath},
+    extract::{AppState, Caller, Path, Query, SystemPath},
     listing::{Page, Paging},
 };
 use crate::{
     error::{Error, Result},
+    store,
     store::{
         Change,
-        systems::Schedule,
-        {self},
+        systems::{Schedule, SystemRow},
     },
 };
 
@@ -30,6 +32,8 @@ pub struct System {
     pub schedule: Schedule,
     /// The model that serves forecasts.
     pub champion: Option<i64>,
+    /// The model that a rollback would make the champion.
+    pub rollback_to: Option<i64>,
     /// From the first to the last covered hour.
     pub data: Option<Window>,
     /// Where a forecast starts by default.
@@ -51,9 +55,11 @@ pub struct SystemSettings {
     pub schedule: Option<Schedule>,
 }
 
-async fn describe(pool: &sqlx::PgPool, system: store::systems::System) -> Result<System> {
+async fn describe(pool: &sqlx::PgPool, system: SystemRow) -> Result<System> {
     let (clock, data) = (system.clock()?, store::counts::extent(pool, system.id, ACCEPTED).await?);
+    let rollback_to = store::promotions::rollback_target(pool, &system).await?.map(|(_, model)| model);
     Ok(System {
+        rollback_to,
         slug: system.slug,
         name: system.name,
         timezone: system.timezone,
@@ -61,7 +67,7 @@ async fn describe(pool: &sqlx::PgPool, system: store::systems::System) -> Result
         schedule: system.schedule,
         champion: system.champion_id,
         data: data.map(|span| clock.window(span)),
-        forecast_from: clock.show(crate::forecast::default_from(&clock, data)),
+        forecast_from: clock.show(crate::history::default_from(&clock, data)),
     })
 }
 
@@ -126,10 +132,7 @@ pub async fn put_system(
     };
     let zone = settings.timezone.as_deref().map(canonical).transpose()?;
     let created = match &zone {
-        Some(zone) => {
-            store::systems::create(&app.pool, &slug, zone, dockcast_domain::calendar::is_us_zone(zone))
-                .await?
-        }
+        Some(zone) => store::systems::create(&app.pool, &slug, zone, is_us_zone(zone)).await?,
         None => false,
     };
     let mut change = match Change::begin(&app.pool, &slug, &caller.name).await {
@@ -139,21 +142,20 @@ pub async fn put_system(
         change => change,
     }?;
     if let Some(zone) = zone.filter(|zone| *zone != change.system.timezone) {
-        if store::systems::has_hours(&mut change).await? {
+        if store::settings::has_hours(&mut change).await? {
             let stored = &change.system.timezone;
             return Err(Error::Conflict(format!(
                 "this system's data was read in {stored}; create another system for {zone}"
             )));
         }
-        (change.system.us_holidays, change.system.timezone) =
-            (dockcast_domain::calendar::is_us_zone(&zone), zone);
+        (change.system.us_holidays, change.system.timezone) = (is_us_zone(&zone), zone);
     }
     let system = &mut change.system;
     system.name = settings.name.unwrap_or_else(|| system.name.clone());
     system.us_holidays = settings.us_holidays.unwrap_or(system.us_holidays);
     system.schedule = settings.schedule.unwrap_or(system.schedule);
     let system = system.clone();
-    store::systems::save(&mut change).await?;
+    store::settings::save(&mut change).await?;
     change.audit(if created { "created the system" } else { "changed the settings" }).await?;
     app.commit(change).await?;
     Ok((if created { StatusCode::CREATED } else { StatusCode::OK }, Json(describe(&app.pool, system).await?)))
@@ -168,6 +170,6 @@ pub async fn delete_system(
     Path(path): Path<SystemPath>,
 ) -> Result<StatusCode> {
     store::systems::delete(&app.pool, &path.system, &caller.name).await?;
-    app.live.invalidate(&path.system);
+    app.systems.invalidate(&path.system);
     Ok(StatusCode::NO_CONTENT)
 }

@@ -13,17 +13,15 @@ use tracing::Instrument;
 use utoipa::{IntoParams, openapi::path::ParameterIn};
 
 use super::{
-    AppState,
     body::{FileBody, FileContent},
-    extract::{Caller, Path, Query, SystemPath},
+    extract::{AppState, Caller, Path, Query, SystemPath},
     imports::{Import, ImportReport},
 };
 use crate::{
-    app::App,
     error::{Error, Result},
-    import::{
-        Reading, {self},
-    },
+    imports,
+    imports::Reading,
+    server::app::App,
 };
 
 #[derive(Deserialize, IntoParams)]
@@ -73,13 +71,13 @@ async fn receive<T: IntoParams + DeserializeOwned>(
     }
     let reading = reading(Query::parse(request.uri())?.0);
     label.as_deref().map(super::systems::check_name).transpose()?;
-    let clock = app.live.view(&system).await?.clock.clone();
+    let clock = app.systems.history(&system).await?.clock.clone();
 
     let FileBody(upload, slot) = FileBody::from_request(request, &app).await?;
     let (actor, dry_run) = (caller.name.clone(), dry_run.unwrap_or(false));
-    let request = import::Request { system, actor, label, dry_run, reading, upload };
+    let request = imports::Request { system, actor, label, dry_run, reading, upload };
     // A task of its own keeps its slot, and so the bound on memory, if the client hangs up.
-    let task = async move { (import::run(app, request).await, slot).0 };
+    let task = async move { (imports::run(app, request).await, slot).0 };
     let mut import = Import::new(tokio::spawn(task.in_current_span()).await??, &clock);
     if dry_run {
         import.id = None;
@@ -166,7 +164,7 @@ pub async fn upload_gbfs(
     Query(NoQuery {}): Query<NoQuery>,
     FileBody(upload, _slot): FileBody,
 ) -> Result<Json<ImportReport>> {
-    let clock = app.live.view(&path.system).await?.clock.clone();
-    let (summary, _) = import::gbfs(&app, &path.system, Some(&caller.name), upload).await?;
+    let clock = app.systems.history(&path.system).await?.clock.clone();
+    let (summary, _) = imports::gbfs(&app, &path.system, Some(&caller.name), upload).await?;
     Ok(Json(ImportReport::new(summary, &clock)))
 }

@@ -11,8 +11,10 @@ use serde_json::Value;
 use super::output;
 use crate::{
     api::{listing::Page, problem::Problem, systems::System},
-    config::DataDir,
-    server::{KEY_FILE, URL_FILE},
+    server::{
+        config::DataDir,
+        local_files::{KEY_FILE, URL_FILE},
+    },
 };
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -66,7 +68,7 @@ impl Client {
 
     pub fn to(url: Url, key: String) -> Result<Self> {
         let is_local = matches!(url.host_str(), Some("127.0.0.1" | "localhost" | "[::1]"));
-        let http = if is_local { crate::http_client().no_proxy() } else { crate::http_client() };
+        let http = if is_local { crate::http::client().no_proxy() } else { crate::http::client() };
         // Loading the system's certificates takes longer than most commands do.
         let http = if url.scheme() == "http" { http.tls_certs_only([]) } else { http };
         Ok(Self { http: http.build()?, url, key, system: None, format: Format::Table })

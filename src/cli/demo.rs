@@ -7,26 +7,20 @@ use reqwest::{Body, Method};
 use serde_json::json;
 
 use super::{
-    adapt,
-    client::{
-        Client, {self},
-    },
-    forecast::{
-        Forecast, Horizon, {self},
-    },
-    import::{
-        Import, {self},
-    },
-    jobs, output, serve,
+    adapt, client,
+    client::Client,
+    forecast,
+    forecast::{Forecast, Horizon},
+    import,
+    import::Import,
+    output, serve,
+    wait::wait,
 };
 use crate::{
     api::{jobs::Job, systems::System},
-    config::Config,
-    keys,
-    server::Server,
-    simulate::{
-        City, {self},
-    },
+    server::{Server, config::Config, keys},
+    simulate,
+    simulate::City,
 };
 
 const SIMULATED_NAME: &str = "Simulated city (not real data)";
@@ -53,7 +47,7 @@ pub struct Demo {
 pub async fn run(demo: Demo) -> Result<()> {
     serve::start_logging(&demo.config, "warn,sqlx=error")?;
     let (stopped, key) = (serve::stop_signal()?, keys::new_secret()?);
-    let config = Config { role: crate::config::Duty::All, ..demo.config.clone() };
+    let config = Config { role: crate::server::config::Duty::All, ..demo.config.clone() };
     let server = Server::start(config, Some(("the demo", &key))).await?;
     let outcome = tokio::select! {
         () = stopped => Ok(()),
@@ -128,5 +122,5 @@ async fn simulate(client: &Client, slug: &str, stations: usize) -> Result<()> {
     }
     let methods = json!({ "methods": ["anchor-only", "source-only", "fine-tune", "gen-rotda"] });
     let evaluation: Job = client::json(client.post(&["evaluations"]).await?.json(&methods)).await?;
-    jobs::wait(client, evaluation.id).await.map(drop)
+    wait::<serde::de::IgnoredAny>(client, evaluation.id).await.map(drop)
 }

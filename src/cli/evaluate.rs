@@ -1,24 +1,20 @@
 //! `dockcast evaluate`: backtests, and the paper's four experiments.
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use dockcast_domain::time::WindowRequest;
 use dockcast_model::{Method, MethodScores, Scores};
 
 use super::{
-    adapt::{
-        Fit, {self},
-    },
-    client::{
-        Client, Format, {self},
-    },
-    data, jobs, output,
+    client,
+    client::{Client, Format},
+    coverage,
+    fit::{Fit, window},
+    output,
+    wait::wait,
 };
 use crate::{
-    api::{
-        jobs::{Job, JobResult},
-        listing,
-    },
+    api::{csv::CsvWriter, jobs::Job},
     jobs::evaluation::{EvaluationRequest, EvaluationResult},
 };
 
@@ -56,7 +52,7 @@ pub struct Evaluate {
     #[command(flatten)]
     fit: Fit,
     /// The hours to score, as FROM..TO or a month [default: all after the target, or the newest week]
-    #[arg(long, value_parser = adapt::window)]
+    #[arg(long, value_parser = window)]
     test: Option<WindowRequest>,
     /// [default: all nine]
     #[arg(long, value_delimiter = ',', value_parser = |text: &str| text.parse::<Method>().map_err(|cause| anyhow!("{cause}")))]
@@ -87,18 +83,15 @@ pub async fn run(client: &Client, options: Evaluate) -> Result<()> {
     let mut results = Vec::new();
     for request in requests {
         let job: Job = client::json(client.post(&["evaluations"]).await?.json(&request)).await?;
-        let JobResult::Evaluation(result) = jobs::wait(client, job.id).await? else {
-            bail!("job {} is no evaluation", job.id)
-        };
-        results.push(*result);
+        results.push(wait(client, job.id).await?);
     }
     report(client, &results, options.by)
 }
 
 /// Years and months, ascending.
 async fn full_months(client: &Client) -> Result<Vec<(i16, u8)>> {
-    let days = data::days(client).await?;
-    let full = data::months(&days)
+    let days = coverage::days(client).await?;
+    let full = coverage::months(&days)
         .filter(|(_, days)| days.iter().filter(|day| day.covered_hours > 0).count() >= FULL_MONTH_DAYS);
     full.map(|(name, _)| Ok((name[..4].parse()?, name[5..].parse()?))).collect()
 }
@@ -130,10 +123,9 @@ fn plan(
         base.abnormal.get_or_insert(vec![0.0, 0.2]);
     }
     let request = |(earlier, later, month): (i16, i16, u8)| {
-        let (whole, eighth) =
-            (adapt::window(&format!("{later}-{month:02}"))?, format!("{later}-{month:02}-08"));
+        let (whole, eighth) = (window(&format!("{later}-{month:02}"))?, format!("{later}-{month:02}-08"));
         Ok(EvaluationRequest {
-            source: Some(adapt::window(&format!("{earlier}-{month:02}"))?),
+            source: Some(window(&format!("{earlier}-{month:02}"))?),
             target: Some(WindowRequest { from: whole.from, to: eighth.clone() }),
             test: Some(WindowRequest { from: eighth, to: whole.to }),
             ..base.clone()
@@ -150,9 +142,10 @@ pub fn report(client: &Client, results: &[EvaluationResult], by: Option<Breakdow
         Some(Breakdown::Station) => "station_id",
     };
     let header = ["method", "abnormal", group, "mae", "rmse", "r2", "bias", "pinball", "coverage"];
+    let mut csv = CsvWriter::default();
     match client.format {
         Format::Json => return output::json(&results),
-        Format::Csv => output::line(&format!("source,target,{}", header.join(",")))?,
+        Format::Csv => csv.row(["source", "target"].iter().chain(&header)),
         Format::Table => {}
     }
     for result in results {
@@ -161,10 +154,7 @@ pub fn report(client: &Client, results: &[EvaluationResult], by: Option<Breakdow
         let (source, target) =
             (result.source.as_ref().map_or("none".into(), output::window), output::window(&result.target));
         if client.format == Format::Csv {
-            let line = |row: &Vec<String>| {
-                row.iter().fold(format!("{source},{target}"), |line, cell| line + "," + &listing::cell(cell))
-            };
-            rows.iter().try_for_each(|row| output::line(&line(row)))?;
+            rows.iter().for_each(|row| csv.row([&source, &target].into_iter().chain(row)));
             continue;
         }
         let (test, EvaluationResult { preset, stations, seeds, .. }) = (output::window(&result.test), result);
@@ -173,7 +163,7 @@ pub fn report(client: &Client, results: &[EvaluationResult], by: Option<Breakdow
         ))?;
         output::table(&header, &rows)?;
     }
-    Ok(())
+    output::raw(&csv.finish())
 }
 
 fn rows(method: &MethodScores, by: Option<Breakdown>) -> Vec<Vec<String>> {

@@ -1,4 +1,4 @@
-//! `dockcast forecast` and `dockcast stock`.
+//! `dockcast forecast` .
 
 use anyhow::Result;
 use clap::Args;
@@ -6,12 +6,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{
-    client::{
-        Client, Format, {self},
-    },
+    client,
+    client::{Client, Format},
     output,
 };
-use crate::api::stock::{StockRisk, StockStatus};
 
 #[derive(Args, Default, Serialize)]
 pub struct Horizon {
@@ -61,7 +59,7 @@ pub async fn run(client: &Client, options: Forecast) -> Result<()> {
     Ok(())
 }
 
-fn text(value: &Value) -> String {
+pub fn text(value: &Value) -> String {
     output::short_time(value.as_str().unwrap_or_default())
 }
 
@@ -123,69 +121,4 @@ fn print_busiest(page: &Value) -> Result<()> {
     };
     output::line("\nThe busiest over these hours (--format csv prints every station-hour):")?;
     output::table(&["station", "name", "departures"], &stations.iter().take(5).map(row).collect::<Vec<_>>())
-}
-
-#[derive(Args)]
-pub struct Stock {
-    #[command(flatten)]
-    horizon: Horizon,
-    /// How many stations the table shows
-    #[arg(long, default_value_t = 20)]
-    top: usize,
-}
-
-pub async fn stock(client: &Client, options: Stock) -> Result<()> {
-    let request = client.get(&["stock"]).await?.query(&options.horizon);
-    if client.format != Format::Table {
-        return client.list(request, usize::MAX).await;
-    }
-    let mut page: Value = client::json(request.query(&[("limit", options.top)])).await?;
-    let stations: Vec<StockRisk> = serde_json::from_value(page["items"].take())?;
-    output::line(&format!("From {}, by model {}", text(&page["from"]), page["model"]))?;
-    if page["has_arrivals"] == false {
-        return output::line("Stock cannot be projected: this system has departures only.");
-    }
-    if stations.iter().all(|station| station.status == StockStatus::Unreported) {
-        output::line("No feed has reported any stock: import a GBFS station_status to see the risks.")?;
-    }
-    let header = [
-        "station",
-        "name",
-        "bikes",
-        "of",
-        "age (min)",
-        "empty",
-        "at",
-        "full",
-        "at",
-        "lost riders",
-        "target",
-        "add",
-    ];
-    output::table(&header, &stations.into_iter().map(stock_row).collect::<Vec<_>>())
-}
-
-fn stock_row(station: StockRisk) -> Vec<String> {
-    fn shown(value: Option<impl ToString>) -> String {
-        value.map(|value| value.to_string()).unwrap_or_default()
-    }
-    let fate = |chance: Option<f32>, at: Option<dockcast_domain::time::LocalTime>| {
-        let likely = at.filter(|_| chance > Some(0.1)).map(|at| output::short_time(&at.0)[5..].to_owned());
-        [shown(chance.map(|chance| format!("{:.0}%", 100.0 * chance))), shown(likely)]
-    };
-    let bikes = if station.status == StockStatus::Closed { "closed".into() } else { shown(station.bikes) };
-    let now =
-        [station.station_id, shown(station.name), bikes, shown(station.capacity), shown(station.age_minutes)];
-    let advice = [
-        shown(
-            station
-                .lost_rentals
-                .zip(station.lost_returns)
-                .map(|(rentals, returns)| format!("{:.1}", rentals + returns)),
-        ),
-        shown(station.target_low.zip(station.target_high).map(|(low, high)| format!("{low}-{high}"))),
-        shown(station.bikes_to_add.map(|bikes| format!("{bikes:+}"))),
-    ];
-    [&now[..], &fate(station.p_empty, station.empty_at), &fate(station.p_full, station.full_at), &advice]
-        .concat()
 }

@@ -7,24 +7,24 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use dockcast_files::{
-    FileKind, limits, {self},
-};
+use dockcast_files::{self, FileKind, limits};
 use futures_util::TryStreamExt;
 use reqwest::{Body, Method, RequestBuilder, header};
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
 use tokio_util::io::ReaderStream;
 
-use super::{
-    client::{
-        Client, {self},
-    },
-    output,
-};
-use crate::api::imports::{
-    ImportReport, {self},
-};
+use super::{choices::one_of, client, client::Client, output};
+use crate::api::{imports, imports::ImportReport};
+
+const KINDS: &[(&str, FileKind)] = &[
+    ("trips", FileKind::Trips),
+    ("records", FileKind::Records),
+    ("weather", FileKind::Weather),
+    ("calendar", FileKind::Calendar),
+    ("stations", FileKind::Stations),
+    ("gbfs", FileKind::Gbfs),
+];
 
 #[derive(Args, Default)]
 pub struct Import {
@@ -35,8 +35,8 @@ pub struct Import {
     #[arg(long)]
     pub timezone: Option<String>,
     /// What the files hold [default: told by their headers]
-    #[arg(long, value_enum)]
-    pub kind: Option<Kind>,
+    #[arg(long, value_parser = one_of(KINDS))]
+    pub kind: Option<FileKind>,
     /// Report what would be stored, and store nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -140,7 +140,7 @@ fn collect(path: &Path, is_named: bool, files: &mut Vec<PathBuf>) -> std::io::Re
 
 /// With a client of its own, which has no key to send.
 async fn download(url: &reqwest::Url) -> Result<tempfile::NamedTempFile> {
-    let mut response = crate::http_client().build()?.get(url.clone()).send().await?.error_for_status()?;
+    let mut response = crate::http::client().build()?.get(url.clone()).send().await?.error_for_status()?;
     let bar =
         output::progress_bar(response.content_length().unwrap_or(0), "{bytes}")?.with_message("downloading");
     let spool = tempfile::NamedTempFile::new()?;
@@ -185,11 +185,7 @@ pub async fn upload<T: serde::de::DeserializeOwned>(
 
 async fn send_file(client: &Client, slug: &str, import: &Import, path: &Path, name: &str) -> Result<()> {
     // A file of no known kind goes as trips, whose refusal says which columns are missing.
-    let kind = import
-        .kind
-        .map(FileKind::from)
-        .or_else(|| dockcast_files::guess_kind(path))
-        .unwrap_or(FileKind::Trips);
+    let kind = import.kind.or_else(|| dockcast_files::guess_kind(path)).unwrap_or(FileKind::Trips);
     let post = |resource| client.request(Method::POST, &["systems", slug, resource]);
     let date_format = [("date_format", &import.date_format)];
     let request = match kind {
@@ -243,28 +239,4 @@ pub fn describe(name: &str, outcome: &str, report: &ImportReport) -> String {
     details.fold(format!("{name} ({outcome}): {} rows{figures}", read.rows), |text, detail| {
         text + "\n  " + &detail
     })
-}
-
-/// The values of `--kind`.
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Kind {
-    Trips,
-    Records,
-    Weather,
-    Calendar,
-    Stations,
-    Gbfs,
-}
-
-impl From<Kind> for FileKind {
-    fn from(kind: Kind) -> Self {
-        match kind {
-            Kind::Trips => Self::Trips,
-            Kind::Records => Self::Records,
-            Kind::Weather => Self::Weather,
-            Kind::Calendar => Self::Calendar,
-            Kind::Stations => Self::Stations,
-            Kind::Gbfs => Self::Gbfs,
-        }
-    }
 }

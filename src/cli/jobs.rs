@@ -1,22 +1,11 @@
-//! `dockcast jobs`, and waiting for a job.
+//! `dockcast jobs`.
 
-use std::time::Duration;
-
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use clap::Subcommand;
 use reqwest::Method;
 
-use super::{
-    adapt,
-    client::{
-        Client, {self},
-    },
-    evaluate, output,
-};
-use crate::{
-    api::jobs::{Job, JobResult},
-    store::jobs::JobState,
-};
+use super::{adapt, client, client::Client, evaluate, wait::wait};
+use crate::api::jobs::{Job, JobResult};
 
 #[derive(Subcommand)]
 pub enum Action {
@@ -43,29 +32,9 @@ pub async fn run(client: &Client, action: Option<Action>) -> Result<()> {
     }
 }
 
-pub async fn show(client: &Client, id: i64) -> Result<()> {
+async fn show(client: &Client, id: i64) -> Result<()> {
     match wait(client, id).await? {
         JobResult::Adaptation(result) => adapt::report(client, &result),
         JobResult::Evaluation(result) => evaluate::report(client, &[*result], None),
-    }
-}
-
-/// A job that does not succeed is an error.
-pub async fn wait(client: &Client, id: i64) -> Result<JobResult> {
-    let bar = output::progress_bar(100, "{percent:>3}%")?;
-    loop {
-        let job: Job = client::json(client.request(Method::GET, &["jobs", &id.to_string()])).await?;
-        match job.state {
-            JobState::Queued | JobState::Running => {
-                bar.set_position((100.0 * job.progress) as u64);
-                bar.set_message(format!("job {id}: {}", job.stage.as_deref().unwrap_or("queued")));
-            }
-            JobState::Succeeded => {
-                return Ok(serde_json::from_value(job.result.context("the job has no result")?)?);
-            }
-            JobState::Failed => bail!("job {id} failed: {}", output::plain(&job.error.unwrap_or_default())),
-            JobState::Cancelled => bail!("job {id} was cancelled"),
-        }
-        tokio::time::sleep(Duration::from_millis(50)).await;
     }
 }

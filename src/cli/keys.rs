@@ -4,9 +4,7 @@ use anyhow::Result;
 use clap::Subcommand;
 use reqwest::Method;
 
-use super::client::{
-    Client, {self},
-};
+use super::{choices::one_of, client, client::Client};
 use crate::{
     api::keys::{Key, Rights},
     store::keys::Role,
@@ -19,7 +17,7 @@ pub enum Action {
     /// Create a key and print its secret, this once. With --system, it is limited to that system
     Create {
         name: String,
-        #[arg(long, value_enum, default_value = "reader")]
+        #[arg(long, value_parser = one_of(&[("reader", Role::Reader), ("operator", Role::Operator)]), default_value = "reader")]
         role: Role,
     },
     /// Revoke a key, by its id

@@ -1,23 +1,31 @@
-//! The command line. Apart from `serve` and `demo`, each command calls a running server over HTTP.
+//! The command line. Apart from `serve`, `demo`, `backup` and `restore`, each command calls a running server over HTTP.
 
 mod adapt;
+mod backup;
+mod choices;
 mod client;
-mod data;
+mod coverage;
 mod demo;
 mod evaluate;
+mod fit;
 mod forecast;
 mod import;
+mod imports;
 mod jobs;
 mod keys;
 mod models;
 mod output;
 mod serve;
+mod stations;
+mod stock;
+mod systems;
+mod wait;
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use client::{Client, Connection};
 
-use crate::config::Config;
+use crate::server::config::Config;
 
 /// Hourly bike-share demand forecasts, re-adapted each year with Gen-ROTDA.
 #[derive(Parser)]
@@ -34,25 +42,29 @@ enum Command {
     /// Forecast one station, or all
     Forecast(Call<forecast::Forecast>),
     /// Rank the stations by their risk of running empty or full
-    Stock(Call<forecast::Stock>),
+    Stock(Call<stock::Stock>),
     /// Backtest methods, or run one of the paper's experiments
     Evaluate(Call<evaluate::Evaluate>),
     /// Show live accuracy, and whether it is time to re-adapt
     Monitor(Connection),
     /// Show which days have data
-    Coverage(Call<data::Coverage>),
+    Coverage(Call<coverage::Coverage>),
     /// List, watch and cancel jobs
     Jobs(Manage<jobs::Action>),
     /// List, inspect, promote, roll back and move models
     Models(Manage<models::Action>),
     /// List and undo imports
-    Imports(Manage<data::ImportAction>),
+    Imports(Manage<imports::Action>),
     /// List and merge stations
-    Stations(Manage<data::StationAction>),
+    Stations(Manage<stations::Action>),
     /// List, create and set up systems
-    Systems(Manage<data::SystemAction>),
+    Systems(Manage<systems::Action>),
     /// List, create and revoke keys
     Keys(Manage<keys::Action>),
+    /// Save the whole database as one file; servers may keep running
+    Backup(backup::Backup),
+    /// Make the database what a backup holds; no server may be running
+    Restore(backup::Restore),
     /// Print the OpenAPI document
     Openapi,
 }
@@ -81,16 +93,18 @@ pub async fn run() -> Result<()> {
         Command::Import(call) => import::run(&Client::new(call.connection)?, call.options).await,
         Command::Adapt(call) => adapt::run(&Client::new(call.connection)?, call.options).await,
         Command::Forecast(call) => forecast::run(&Client::new(call.connection)?, call.options).await,
-        Command::Stock(call) => forecast::stock(&Client::new(call.connection)?, call.options).await,
+        Command::Stock(call) => stock::run(&Client::new(call.connection)?, call.options).await,
         Command::Evaluate(call) => evaluate::run(&Client::new(call.connection)?, call.options).await,
         Command::Monitor(connection) => models::monitor(&Client::new(connection)?).await,
-        Command::Coverage(call) => data::coverage(&Client::new(call.connection)?, call.options).await,
+        Command::Coverage(call) => coverage::run(&Client::new(call.connection)?, call.options).await,
         Command::Jobs(call) => jobs::run(&Client::new(call.connection)?, call.action).await,
         Command::Models(call) => models::run(&Client::new(call.connection)?, call.action).await,
-        Command::Imports(call) => data::imports(&Client::new(call.connection)?, call.action).await,
-        Command::Stations(call) => data::stations(&Client::new(call.connection)?, call.action).await,
-        Command::Systems(call) => data::systems(&Client::new(call.connection)?, call.action).await,
+        Command::Imports(call) => imports::run(&Client::new(call.connection)?, call.action).await,
+        Command::Stations(call) => stations::run(&Client::new(call.connection)?, call.action).await,
+        Command::Systems(call) => systems::run(&Client::new(call.connection)?, call.action).await,
         Command::Keys(call) => keys::run(&Client::new(call.connection)?, call.action).await,
+        Command::Backup(options) => backup::save(options).await,
+        Command::Restore(options) => backup::restore(options).await,
         Command::Openapi => output::raw(format!("{}\n", crate::api::openapi().to_pretty_json()?).as_bytes()),
     }
 }

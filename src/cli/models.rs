@@ -8,9 +8,8 @@ use dockcast_model::Report;
 use reqwest::Method;
 
 use super::{
-    client::{
-        Client, Format, {self},
-    },
+    client,
+    client::{Client, Format},
     import, output,
 };
 use crate::api::{

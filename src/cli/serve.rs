@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
-use crate::{
+use crate::server::{
+    Server,
     config::{Config, LogFormat},
-    server::Server,
 };
 
 pub async fn run(config: Config) -> Result<()> {

@@ -6,7 +6,7 @@ use ndarray::Array2;
 
 use crate::{
     error::Result,
-    forecast::{View, history::Presence},
+    history::{History, Presence, panels},
 };
 
 /// A dataset of only the stations that were open at some time in it.
@@ -14,7 +14,7 @@ pub struct Training {
     pub dataset: Dataset,
     pub source: Option<Span>,
     pub target: Span,
-    /// The roster's index of each site.
+    /// Each of the dataset's stations, as an index into the system's.
     pub stations: Vec<usize>,
     pub open_at_start: Vec<String>,
     /// As of the target's end.
@@ -22,31 +22,31 @@ pub struct Training {
 }
 
 impl Training {
-    pub async fn load(view: &View, source: Option<Span>, target: Span) -> Result<Self> {
+    pub async fn load(history: &History, source: Option<Span>, target: Span) -> Result<Self> {
         let earlier = async {
             match source {
-                Some(span) => view.period(span).await.map(|period| Some(period.panel)),
+                Some(span) => panels::with_hindsight(history, span).await.map(|weeks| Some(weeks.panel)),
                 None => Ok(None),
             }
         };
-        let (earlier, mut later) = tokio::try_join!(earlier, view.period(target))?;
+        let (earlier, mut later) = tokio::try_join!(earlier, panels::with_hindsight(history, target))?;
         if later.panel.arrivals.as_ref().is_some_and(|counts| !counts.iter().any(|&count| count > 0.0)) {
             later.panel.arrivals = None;
         }
-        let mut known = vec![false; view.roster.size()];
+        let mut known = vec![false; history.stations.len()];
         for row in earlier.iter().chain([&later.panel]).flat_map(|panel| panel.departures.outer_iter()) {
             known.iter_mut().zip(row).for_each(|(known, count)| *known |= !count.is_nan());
         }
         let mut stations: Vec<_> = (0..known.len()).filter(|&station| known[station]).collect();
         // So that the order of imports does not decide which rows a seed draws.
-        stations.sort_by_key(|&station| view.roster.id(station));
+        stations.sort_by_key(|&station| history.stations.id(station));
         let dataset = Dataset {
-            stations: stations.iter().map(|&station| view.roster.stations[station].clone()).collect(),
+            stations: stations.iter().map(|&station| history.stations[station].clone()).collect(),
             source: earlier.map(|panel| columns(panel, &stations)),
             target: columns(later.panel, &stations),
         };
         let open_at_start =
-            later.open_at_start.iter().map(|&station| view.roster.id(station).into()).collect();
+            later.open_at_start.iter().map(|&station| history.stations.id(station).into()).collect();
         Ok(Self { dataset, source, target, stations, open_at_start, presence: later.presence })
     }
 }

@@ -3,28 +3,19 @@
 use std::sync::Arc;
 
 use dockcast_domain::time::{Span, Window, WindowRequest};
-use dockcast_model::{
-    Experiment, Method, MethodScores, Preset, Settings, Tuning, {self},
-};
+use dockcast_model::{self, Experiment, Method, MethodScores, Preset, Settings, Tuning};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{
-    Origin,
-    dataset::{
-        Training, {self},
-    },
-    windows,
-    worker::Status,
-};
+use super::{Origin, dataset, dataset::Training, status::Status, windows};
 use crate::{
-    app::App,
     error::{Error, Result},
-    forecast::View,
+    history::{History, panels},
+    server::app::App,
+    store,
     store::{
         Change,
         jobs::{Job, JobKind},
-        {self},
     },
 };
 
@@ -116,36 +107,45 @@ fn list<T: Clone>(field: &str, values: &[T], rule: &str, is_valid: impl Fn(&T) -
     Ok(values.to_vec())
 }
 
-pub async fn start(app: &App, view: &View, request: &EvaluationRequest, origin: Origin<'_>) -> Result<Job> {
+pub async fn start(
+    app: &App,
+    history: &History,
+    request: &EvaluationRequest,
+    origin: Origin<'_>,
+) -> Result<Job> {
     request.experiment()?;
-    let end = windows::all_data(view)?.to;
+    let end = windows::all_data(history)?.to;
     let asked_target =
-        request.target.as_ref().map(|window| view.clock.parse_window("target", window)).transpose()?;
-    let rest = Span::new(asked_target.map_or(view.clock.days_before(end, 7).from, |target| target.to), end);
-    let test = windows::choose(view, "test", request.test.as_ref(), rest, 1).await?;
-    let target = windows::target(view, request.target.as_ref(), test.from).await?;
-    windows::require_order(view, ("target", target), ("test", test))?;
-    let source = windows::source(view, request.source.as_ref(), target).await?;
-    super::enqueue(app, view, JobKind::Evaluation, (request, Plan { source, target, test }), origin).await
+        request.target.as_ref().map(|window| history.clock.parse_window("target", window)).transpose()?;
+    let rest =
+        Span::new(asked_target.map_or(history.clock.days_before(end, 7).from, |target| target.to), end);
+    let test = windows::choose(history, "test", request.test.as_ref(), rest, 1).await?;
+    let target = windows::target(history, request.target.as_ref(), test.from).await?;
+    windows::require_order(history, ("target", target), ("test", test))?;
+    let source = windows::source(history, request.source.as_ref(), target).await?;
+    super::queue::enqueue(app, history, JobKind::Evaluation, (request, Plan { source, target, test }), origin)
+        .await
 }
 
-pub(super) async fn run(app: &App, view: &View, job: &Job, status: &Arc<Status>) -> Result<()> {
+pub(super) async fn run(app: &App, history: &History, job: &Job, status: &Arc<Status>) -> Result<()> {
     let Plan { source, target, test } = serde_json::from_value(job.plan.clone())?;
     let experiment = serde_json::from_value::<EvaluationRequest>(job.request.clone())?.experiment()?;
     let (preset, seeds) = (experiment.preset, experiment.seeds);
-    let mut training = Training::load(view, source, target).await?;
+    let mut training = Training::load(history, source, target).await?;
     let in_use = training.presence.in_use();
     let active: Vec<_> = training.stations.iter().map(|&station| in_use[station]).collect();
     let stations = active.iter().filter(|&&active| active).count();
-    let after = view.panel(Span::new(target.to, test.to), &mut training.presence).await?;
+    let after = panels::read(history, Span::new(target.to, test.to), &mut training.presence).await?;
     let evaluation = status.compute(0.0..1.0, move |progress| {
         let (after, first_test_row) =
             (dataset::columns(after, &training.stations), (test.from - target.to) as usize);
         dockcast_model::evaluate(&training.dataset, &after, first_test_row, &active, &experiment, progress)
     });
     let dockcast_model::Evaluation { scores, baselines } = evaluation.await??;
-    let (source, [target, test]) =
-        (source.map(|span| view.clock.window(span)), [target, test].map(|span| view.clock.window(span)));
+    let (source, [target, test]) = (
+        source.map(|span| history.clock.window(span)),
+        [target, test].map(|span| history.clock.window(span)),
+    );
     let result = serde_json::to_value(EvaluationResult {
         preset,
         source,

@@ -3,18 +3,10 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use dockcast_files::{
-    Upload, {self},
-};
+use dockcast_files::{self, Upload};
 use reqwest::{Client, Url};
 
-use crate::{
-    app::App,
-    import,
-    store::{
-        Change, {self},
-    },
-};
+use crate::{imports, server::app::App, store, store::Change};
 
 const MAX_DOCUMENT_BYTES: usize = 64 << 20;
 const RETRY: Duration = Duration::from_secs(15);
@@ -26,7 +18,7 @@ const WEATHER_EVERY: Duration = Duration::from_secs(3600);
 
 pub fn client() -> Result<Client> {
     let agent = concat!("dockcast/", env!("CARGO_PKG_VERSION"));
-    Ok(crate::http_client().user_agent(agent).timeout(Duration::from_secs(60)).build()?)
+    Ok(crate::http::client().user_agent(agent).timeout(Duration::from_secs(60)).build()?)
 }
 
 /// Errors leave out the URL, which may hold a token.
@@ -65,7 +57,7 @@ async fn poll_gbfs_once(
     known: &mut Option<(String, Instant)>,
 ) -> Result<Duration> {
     let store = async |url: &str| {
-        let (_, ttl) = import::gbfs(app, system, None, Upload::Memory(fetch(client, url).await?)).await?;
+        let (_, ttl) = imports::gbfs(app, system, None, Upload::Memory(fetch(client, url).await?)).await?;
         anyhow::Ok(Duration::from_secs(ttl.clamp(TTL_SECONDS.0, TTL_SECONDS.1)))
     };
     let (status_url, fresh_until) = match known.take().filter(|(_, until)| Instant::now() < *until) {
@@ -89,8 +81,8 @@ pub async fn poll_weather(app: &App, client: &Client, system: &str) {
 }
 
 async fn poll_weather_once(app: &App, client: &Client, system: &str) -> Result<Duration> {
-    let view = app.live.view(system).await?;
-    let used = view.roster.stations.iter().filter(|station| station.departed.is_some());
+    let history = app.systems.history(system).await?;
+    let used = history.stations.iter().filter(|station| station.departed.is_some());
     let mut positions: Vec<_> = used.filter_map(|station| station.position).collect();
     positions.sort_by(|a, b| a[0].total_cmp(&b[0]));
     let [latitude, longitude] =
@@ -104,9 +96,9 @@ async fn poll_weather_once(app: &App, client: &Client, system: &str) -> Result<D
         ("forecast_days", "9"),
     ]);
     let (hours, _) =
-        dockcast_files::read_weather(&Upload::Memory(fetch(client, url.as_str()).await?), &view.clock)?;
+        dockcast_files::read_weather(&Upload::Memory(fetch(client, url.as_str()).await?), &history.clock)?;
     let mut change = Change::begin(&app.pool, system, "").await?;
-    store::almanac::add_weather(&mut change, None, &hours).await?;
+    store::weather::add(&mut change, None, &hours).await?;
     app.commit(change).await?;
     Ok(WEATHER_EVERY)
 }

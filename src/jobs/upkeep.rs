@@ -7,14 +7,12 @@ use foldhash::HashMap;
 
 use super::{Origin, adaptation};
 use crate::{
-    app::App,
     error::{Error, Result},
-    forecast::{View, monitoring},
-    store::{
-        Newest,
-        systems::Schedule,
-        {self},
-    },
+    history::History,
+    monitoring,
+    server::app::App,
+    store,
+    store::{Newest, systems::Schedule},
 };
 
 const ROUND: Duration = Duration::from_secs(5);
@@ -24,7 +22,10 @@ pub async fn keep_up(app: &App) {
     let (mut attended, mut pruned) = (HashMap::default(), None::<Instant>);
     loop {
         if pruned.is_none_or(|at| at.elapsed() > PRUNE_EVERY) {
-            pruned = store::retention::prune(&app.pool, &app.config).await.ok().map(|()| Instant::now());
+            pruned = store::retention::prune(&app.pool, app.config.retention())
+                .await
+                .ok()
+                .map(|()| Instant::now());
         }
         tokio::time::sleep(ROUND).await;
         for system in store::systems::list(&app.pool).await.unwrap_or_default() {
@@ -43,17 +44,18 @@ pub async fn keep_up(app: &App) {
 }
 
 async fn attend(app: &App, slug: &str) -> Result<()> {
-    let view = app.live.latest_view(slug).await?;
-    let days = view.monitor().await?;
-    let is_advised = monitoring::advise(&days, view.champion_age().await?).due;
-    let Some(idempotency_key) = scheduled_run(&view, is_advised).await? else { return Ok(()) };
+    let forecaster = app.systems.latest_forecaster(slug).await?;
+    let history = forecaster.history.clone();
+    let days = monitoring::record(&forecaster).await?;
+    let is_advised = monitoring::advise(&forecaster, &days).await?.due;
+    let Some(idempotency_key) = scheduled_run(&history, is_advised).await? else { return Ok(()) };
     let origin = Origin { actor: "the schedule", idempotency_key: Some(&idempotency_key) };
-    adaptation::start(app, &view, &Default::default(), origin).await.map(drop)
+    adaptation::start(app, &history, &Default::default(), origin).await.map(drop)
 }
 
 /// Names the run that is due, the same on every server. One that fails is tried again with the next day of data.
-async fn scheduled_run(view: &View, is_advised: bool) -> Result<Option<String>> {
-    let (Some(data), schedule) = (view.data, view.system.schedule) else { return Ok(None) };
+async fn scheduled_run(history: &History, is_advised: bool) -> Result<Option<String>> {
+    let (Some(data), schedule) = (history.data, history.system.schedule) else { return Ok(None) };
     let interval = match schedule {
         Schedule::Yearly => 365 * DAY,
         Schedule::Monthly => 30 * DAY,
@@ -61,10 +63,10 @@ async fn scheduled_run(view: &View, is_advised: bool) -> Result<Option<String>> 
         Schedule::WhenRecommended | Schedule::Never => return Ok(None),
     };
     let newest = Newest { before_id: None, limit: Some(1) };
-    let last = store::models::list(&view.pool, view.system.id, newest).await?.pop();
+    let last = store::models::list(&history.pool, history.system.id, newest).await?.pop();
     let is_due = last.as_ref().is_none_or(|model| data.to - model.recipe.data_end >= interval);
-    if !is_due || store::jobs::is_adapting(&view.pool, view.system.id).await? {
+    if !is_due || store::jobs::is_adapting(&history.pool, history.system.id).await? {
         return Ok(None);
     }
-    Ok(Some(format!("schedule-{}-{}", last.map_or(0, |model| model.id), view.clock.date(data.to))))
+    Ok(Some(format!("schedule-{}-{}", last.map_or(0, |model| model.id), history.clock.date(data.to))))
 }

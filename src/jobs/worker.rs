@@ -1,62 +1,24 @@
 //! The queue's worker loop.
 
 use std::{
-    ops::Range,
     panic::AssertUnwindSafe,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use dockcast_model::{ModelError, Progress};
 use futures_util::FutureExt;
-use parking_lot::Mutex;
-use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
+use super::status::Status;
 use crate::{
-    app::App,
-    compute,
-    error::{Error, Result},
-    store::{
-        jobs::{Job, JobKind},
-        {self},
-    },
+    error::Error,
+    server::app::App,
+    store,
+    store::jobs::{Job, JobKind},
 };
 
 const IDLE_POLL: Duration = Duration::from_secs(1);
 const HEARTBEAT: Duration = Duration::from_millis(100);
-
-/// Carries a job's progress to its heartbeat, and a cancellation back to its computation.
-pub struct Status {
-    reached: Mutex<(&'static str, f32)>,
-    stopped: CancellationToken,
-    /// The job's, since its computation runs on other threads.
-    span: tracing::Span,
-}
-
-impl Status {
-    pub fn reach(&self, stage: &'static str, progress: f32) {
-        let mut reached = self.reached.lock();
-        if reached.0 != stage {
-            tracing::debug!(parent: &self.span, stage, "reached a stage");
-        }
-        *reached = (stage, progress.max(reached.1));
-    }
-
-    /// Runs model code in the background. Its progress from 0 to 1 fills `part` of the job's.
-    pub async fn compute<T: Send + 'static>(
-        self: &Arc<Self>,
-        part: Range<f32>,
-        work: impl FnOnce(Progress) -> Result<T, ModelError> + Send + 'static,
-    ) -> Result<Result<T, ModelError>> {
-        let status = self.clone();
-        let progress = move |stage, done: f32| {
-            status.reach(stage, part.start + done.clamp(0.0, 1.0) * (part.end - part.start));
-            if status.stopped.is_cancelled() { Err(ModelError::Cancelled) } else { Ok(()) }
-        };
-        compute::in_background(move || work(&progress)).await
-    }
-}
 
 /// Works until shutdown, when it hands back the job in hand.
 pub async fn work(app: Arc<App>) {
@@ -76,20 +38,16 @@ pub async fn work(app: Arc<App>) {
 }
 
 async fn attend(app: &App, job: &Job) {
-    let status = Arc::new(Status {
-        reached: Mutex::default(),
-        stopped: CancellationToken::new(),
-        span: tracing::Span::current(),
-    });
+    let status = Status::new();
     // However this ends, even by being dropped, the computation stops with it.
-    let _stop = status.stopped.drop_guard_ref();
+    let _stop = status.stop_guard();
     status.reach("loading", 0.0);
     let started = Instant::now();
     let run = async {
-        let view = app.live.latest_view(&job.slug).await?;
+        let forecaster = app.systems.latest_forecaster(&job.slug).await?;
         match job.kind {
-            JobKind::Adaptation => super::adaptation::run(app, &view, job, &status).await,
-            JobKind::Evaluation => super::evaluation::run(app, &view, job, &status).await,
+            JobKind::Adaptation => super::adaptation::run(app, &forecaster, job, &status).await,
+            JobKind::Evaluation => super::evaluation::run(app, &forecaster.history, job, &status).await,
         }
     };
     let outcome = tokio::select! {
@@ -122,7 +80,7 @@ async fn attend(app: &App, job: &Job) {
 async fn hold_lease(app: &App, job: &Job, status: &Status) {
     loop {
         tokio::time::sleep(HEARTBEAT).await;
-        let (stage, progress) = *status.reached.lock();
+        let (stage, progress) = status.reached();
         let renewal = store::jobs::heartbeat(&app.pool, job, stage, progress, app.config.lease_seconds);
         if let Ok(false) = store::promptly(renewal).await {
             return;

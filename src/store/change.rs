@@ -3,13 +3,13 @@
 use dockcast_domain::time::{Hour, Span};
 use sqlx::{PgConnection, PgExecutor, PgPool, PgTransaction};
 
-use super::{Topic, audit, systems::System};
+use super::{audit, notifications::Topic, systems::SystemRow};
 use crate::error::Result;
 
 /// Holds the system's lock, so its writers take turns. Dropping it changes nothing.
 pub struct Change {
     transaction: PgTransaction<'static>,
-    pub system: System,
+    pub system: SystemRow,
     pub actor: String,
     outdated_from: Option<Hour>,
 }
@@ -37,7 +37,12 @@ impl Change {
     /// As `outdates`; and forecasts issued for these hours must be scored again.
     pub(super) async fn recounts(&mut self, span: Span) -> Result<()> {
         self.outdates(span.from);
-        super::issued::clear_scores(self, span).await
+        let query = sqlx::query(
+            "update issued_forecasts set scores = null
+             where system_id = $1 and to_hour > $2 and from_hour < $3 and scores is not null",
+        );
+        query.bind(self.system.id).bind(span.from).bind(span.to).execute(self.db()).await?;
+        Ok(())
     }
 
     pub async fn audit(&mut self, action: &str) -> Result<()> {
@@ -53,13 +58,13 @@ impl Change {
         .bind(self.outdated_from)
         .execute(&mut *self.transaction)
         .await?;
-        super::notify(&mut *self.transaction, Topic::Data).await?;
+        super::notifications::notify(&mut *self.transaction, Topic::Data).await?;
         Ok(self.transaction.commit().await?)
     }
 }
 
 /// The earliest hour that has changed since revision `known`; `Hour::MAX` if none has.
-pub async fn outdated_since(db: impl PgExecutor<'_>, system: &System, known: i64) -> Result<Hour> {
+pub async fn outdated_since(db: impl PgExecutor<'_>, system: &SystemRow, known: i64) -> Result<Hour> {
     let (changes, earliest): (i64, Option<Hour>) =
         sqlx::query_as("select count(*), min(from_hour) from changes where system_id = $1 and revision > $2")
             .bind(system.id)

@@ -7,6 +7,8 @@ use sqlx::{
     postgres::{PgTypeInfo, PgValueFormat, PgValueRef, types::Oid},
 };
 
+use crate::error::Result;
+
 /// A `timestamptz`.
 #[derive(Clone, Copy, Debug)]
 pub struct Stamp(pub Timestamp);

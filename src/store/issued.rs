@@ -5,7 +5,7 @@ use dockcast_model::Scorer;
 use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgPool, types::Json};
 
-use super::{Change, systems::System};
+use super::systems::SystemRow;
 use crate::error::Result;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -55,20 +55,16 @@ pub async fn packed(pool: &PgPool, system_id: i32, from_hour: Hour) -> Result<Op
 }
 
 /// Does nothing if the system has changed since `system` was read, or is changing: the scores may be of older counts.
-pub async fn set_scores(pool: &PgPool, system: &System, from_hour: Hour, scores: &DayScores) -> Result<()> {
+pub async fn set_scores(
+    pool: &PgPool,
+    system: &SystemRow,
+    from_hour: Hour,
+    scores: &DayScores,
+) -> Result<()> {
     let query = sqlx::query(
         "update issued_forecasts set scores = $4 where from_hour = $3
          and system_id = (select id from systems where id = $1 and revision = $2 for share skip locked)",
     );
     query.bind(system.id).bind(system.revision).bind(from_hour).bind(Json(scores)).execute(pool).await?;
-    Ok(())
-}
-
-pub(super) async fn clear_scores(change: &mut Change, span: Span) -> Result<()> {
-    let query = sqlx::query(
-        "update issued_forecasts set scores = null
-         where system_id = $1 and to_hour > $2 and from_hour < $3 and scores is not null",
-    );
-    query.bind(change.system.id).bind(span.from).bind(span.to).execute(change.db()).await?;
     Ok(())
 }

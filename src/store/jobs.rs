@@ -5,7 +5,7 @@ use serde_json::Value;
 use sqlx::{FromRow, PgPool};
 use utoipa::ToSchema;
 
-use super::{Change, Newest, Stamp, Topic, audit, systems::System};
+use super::{Change, Newest, Stamp, audit, notifications::Topic, systems::SystemRow};
 use crate::error::{Error, Result};
 
 /// A job fails when this many workers have gone silent on it.
@@ -91,7 +91,7 @@ pub async fn count_by_state(pool: &PgPool) -> Result<Vec<(String, i64)>> {
 }
 
 /// Queues the job, or returns the one that its idempotency key already started.
-pub async fn enqueue(pool: &PgPool, system: &System, job: NewJob<'_>, max_unfinished: u32) -> Result<Job> {
+pub async fn enqueue(pool: &PgPool, system: &SystemRow, job: NewJob<'_>, max_unfinished: u32) -> Result<Job> {
     let mut transaction = pool.begin().await?;
     // Callers take turns, so that the checks below hold at the insert.
     let turn = sqlx::query("select pg_advisory_xact_lock(hashtext('dockcast jobs'), $1)").bind(system.id);
@@ -120,7 +120,7 @@ pub async fn enqueue(pool: &PgPool, system: &System, job: NewJob<'_>, max_unfini
                 Error::Busy(format!("this system has {max_unfinished} unfinished jobs; wait, or cancel one"))
             })?;
     audit::record(&mut *transaction, Some(&system.slug), job.actor, &format!("queued job {id}")).await?;
-    super::notify(&mut *transaction, Topic::Jobs).await?;
+    super::notifications::notify(&mut *transaction, Topic::Jobs).await?;
     transaction.commit().await?;
     get(pool, id).await
 }
@@ -197,7 +197,7 @@ pub async fn heartbeat(
 /// Hands the job back, without counting a crash.
 pub async fn release(pool: &PgPool, job: &Job) -> Result<()> {
     update_own_job!(job, "state = 'queued', stage = null, progress = 0").execute(pool).await?;
-    super::notify(pool, Topic::Jobs).await
+    super::notifications::notify(pool, Topic::Jobs).await
 }
 
 pub async fn fail(pool: &PgPool, job: &Job, reason: &str) -> Result<()> {

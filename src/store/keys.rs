@@ -1,14 +1,14 @@
 //! API keys, stored as hashes.
 
 use serde::{Deserialize, Serialize};
-use sqlx::{FromRow, PgPool};
+use sqlx::{FromRow, PgExecutor, PgPool};
 use utoipa::ToSchema;
 
-use super::{Stamp, Topic, audit};
+use super::{Stamp, audit, notifications::Topic};
 use crate::error::{Error, Result};
 
 /// A reader may only look. An operator may also change.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema, sqlx::Type, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "lowercase")]
 #[sqlx(type_name = "text", rename_all = "lowercase")]
 pub enum Role {
@@ -34,8 +34,8 @@ pub struct NewKey<'a> {
     pub sha256: [u8; 32],
 }
 
-pub async fn list(pool: &PgPool) -> Result<Vec<Key>> {
-    Ok(sqlx::query_as("select * from keys order by id").fetch_all(pool).await?)
+pub async fn list(db: impl PgExecutor<'_>) -> Result<Vec<Key>> {
+    Ok(sqlx::query_as("select * from keys order by id").fetch_all(db).await?)
 }
 
 pub async fn create(pool: &PgPool, key: NewKey<'_>, actor: &str) -> Result<Key> {
@@ -64,7 +64,7 @@ pub async fn revoke(pool: &PgPool, id: i64, actor: &str) -> Result<Key> {
 
 async fn publish(mut transaction: sqlx::PgTransaction<'_>, key: Key, actor: &str, verb: &str) -> Result<Key> {
     audit::record(&mut *transaction, None, actor, &format!("{verb} key {} ({})", key.id, key.name)).await?;
-    super::notify(&mut *transaction, Topic::Data).await?;
+    super::notifications::notify(&mut *transaction, Topic::Data).await?;
     transaction.commit().await?;
     Ok(key)
 }

@@ -1,10 +1,10 @@
 //! Which model is the champion, and which were.
 
 use serde::{Deserialize, Serialize};
-use sqlx::{FromRow, PgPool};
+use sqlx::{FromRow, PgExecutor, PgPool};
 use utoipa::ToSchema;
 
-use super::{Change, Newest, Stamp};
+use super::{Change, Newest, Stamp, systems::SystemRow};
 use crate::error::{Error, Result};
 
 /// `first`: the system's first model. `won`: no worse on held-back hours.
@@ -50,23 +50,25 @@ pub async fn promote(change: &mut Change, model_id: i64, reason: PromotionReason
     Ok(promotion)
 }
 
-/// Returns to the last earlier champion that still exists. Each further rollback goes further back.
-pub async fn roll_back(change: &mut Change) -> Result<Promotion> {
-    let query = sqlx::query_scalar(
-        "with earlier as (
-             select id, model_id from promotions
-             where system_id = $1 and model_id <> $2 and reason <> 'rollback' and not rolled_back
-               and exists (select from models where models.id = model_id)
-             order by id desc limit 1
-         ), passed as (
-             update promotions set rolled_back = true where system_id = $1 and id > (select id from earlier)
-         )
-         select model_id from earlier",
+/// The promotion that a rollback would return to, and its model: the last earlier champion that still exists.
+pub async fn rollback_target(db: impl PgExecutor<'_>, system: &SystemRow) -> Result<Option<(i64, i64)>> {
+    let query = sqlx::query_as(
+        "select id, model_id from promotions
+         where system_id = $1 and model_id <> $2 and reason <> 'rollback' and not rolled_back
+           and exists (select from models where models.id = model_id)
+         order by id desc limit 1",
     );
-    let earlier =
-        query.bind(change.system.id).bind(change.system.champion_id).fetch_optional(change.db()).await?;
-    let earlier = earlier.ok_or(Error::Conflict("there is no earlier champion to roll back to".into()))?;
-    promote(change, earlier, PromotionReason::Rollback).await
+    Ok(query.bind(system.id).bind(system.champion_id).fetch_optional(db).await?)
+}
+
+/// Each further rollback goes further back.
+pub async fn roll_back(change: &mut Change) -> Result<Promotion> {
+    let system = change.system.clone();
+    let (promotion, model) = (rollback_target(change.db(), &system).await?)
+        .ok_or(Error::Conflict("there is no earlier champion to roll back to".into()))?;
+    let query = sqlx::query("update promotions set rolled_back = true where system_id = $1 and id > $2");
+    query.bind(system.id).bind(promotion).execute(change.db()).await?;
+    promote(change, model, PromotionReason::Rollback).await
 }
 
 pub async fn list(pool: &PgPool, system_id: i32, page: Newest) -> Result<Vec<Promotion>> {

@@ -2,16 +2,24 @@
 
 use sqlx::PgPool;
 
-use crate::{config::Config, error::Result};
+use crate::error::Result;
 
-pub async fn prune(pool: &PgPool, config: &Config) -> Result<()> {
+/// How many days each kind of row is kept.
+#[derive(Clone, Copy)]
+pub struct Retention {
+    pub jobs: u16,
+    pub issued_forecasts: u16,
+    pub stock: u16,
+}
+
+pub async fn prune(pool: &PgPool, days: Retention) -> Result<()> {
     let rules = [
-        ("delete from jobs where finished_at < now() - $1 * interval '1 day'", config.keep_jobs_days),
+        ("delete from jobs where finished_at < now() - $1 * interval '1 day'", days.jobs),
         (
             "delete from issued_forecasts where created_at < now() - $1 * interval '1 day'",
-            config.keep_forecasts_days,
+            days.issued_forecasts,
         ),
-        ("delete from stock_history where stored_at < now() - $1 * interval '1 day'", config.keep_stock_days),
+        ("delete from stock_history where stored_at < now() - $1 * interval '1 day'", days.stock),
         // A server that is further behind than this rebuilds its state in full.
         ("delete from changes where at < now() - $1 * interval '1 day'", 7),
     ];

@@ -1,17 +1,15 @@
 //! Systems: one city's network each.
 
-use dockcast_domain::time::{Clock, Hour};
+use dockcast_domain::time::Clock;
 use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgConnection, PgExecutor, PgPool};
 use utoipa::ToSchema;
 
-use super::{Change, Topic, audit};
+use super::{audit, notifications::Topic};
 use crate::error::{Error, Result};
 
 /// When a system re-adapts by itself. Years and months are counted in data, not on the calendar.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema, sqlx::Type, clap::ValueEnum,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "kebab-case")]
 #[sqlx(type_name = "text", rename_all = "kebab-case")]
 pub enum Schedule {
@@ -23,7 +21,7 @@ pub enum Schedule {
 }
 
 #[derive(Clone, Debug, FromRow)]
-pub struct System {
+pub struct SystemRow {
     pub id: i32,
     pub slug: String,
     pub name: String,
@@ -34,27 +32,27 @@ pub struct System {
     pub revision: i64,
 }
 
-impl System {
+impl SystemRow {
     pub fn clock(&self) -> Result<Clock> {
         Clock::new(&self.timezone).map_err(Error::internal)
     }
 }
 
-fn found(system: Option<System>, slug: &str) -> Result<System> {
+fn found(system: Option<SystemRow>, slug: &str) -> Result<SystemRow> {
     system.ok_or_else(|| Error::NotFound(format!("there is no system {slug:?}")))
 }
 
-pub async fn get(db: impl PgExecutor<'_>, slug: &str) -> Result<System> {
+pub async fn get(db: impl PgExecutor<'_>, slug: &str) -> Result<SystemRow> {
     found(sqlx::query_as("select * from systems where slug = $1").bind(slug).fetch_optional(db).await?, slug)
 }
 
 /// The lock still lets others add rows that refer to the system, such as jobs.
-pub(super) async fn lock(db: &mut PgConnection, slug: &str) -> Result<System> {
+pub(super) async fn lock(db: &mut PgConnection, slug: &str) -> Result<SystemRow> {
     let query = sqlx::query_as("select * from systems where slug = $1 for no key update").bind(slug);
     found(query.fetch_optional(db).await?, slug)
 }
 
-pub async fn list(pool: &PgPool) -> Result<Vec<System>> {
+pub async fn list(pool: &PgPool) -> Result<Vec<SystemRow>> {
     Ok(sqlx::query_as("select * from systems order by slug").fetch_all(pool).await?)
 }
 
@@ -67,36 +65,11 @@ pub async fn create(pool: &PgPool, slug: &str, timezone: &str, us_holidays: bool
     Ok(query.bind(slug).bind(timezone).bind(us_holidays).execute(pool).await?.rows_affected() > 0)
 }
 
-/// Stores the settings in `change.system`.
-pub async fn save(change: &mut Change) -> Result<()> {
-    let system = change.system.clone();
-    sqlx::query("update systems set name = $2, timezone = $3, us_holidays = $4, schedule = $5 where id = $1")
-        .bind(system.id)
-        .bind(system.name)
-        .bind(system.timezone)
-        .bind(system.us_holidays)
-        .bind(system.schedule)
-        .execute(change.db())
-        .await?;
-    change.outdates(Hour::MIN);
-    Ok(())
-}
-
-/// Whether anything is stored under hours that another time zone would read differently.
-pub async fn has_hours(change: &mut Change) -> Result<bool> {
-    let query = sqlx::query_scalar(
-        "select exists (select from import_days where system_id = $1)
-             or exists (select from weather where system_id = $1 and import_id is not null)
-             or exists (select from models where system_id = $1)",
-    );
-    Ok(query.bind(change.system.id).fetch_one(change.db()).await?)
-}
-
 pub async fn delete(pool: &PgPool, slug: &str, actor: &str) -> Result<()> {
     let mut transaction = pool.begin().await?;
     let system = lock(&mut transaction, slug).await?;
     sqlx::query("delete from systems where id = $1").bind(system.id).execute(&mut *transaction).await?;
     audit::record(&mut *transaction, Some(slug), actor, "deleted the system").await?;
-    super::notify(&mut *transaction, Topic::Data).await?;
+    super::notifications::notify(&mut *transaction, Topic::Data).await?;
     Ok(transaction.commit().await?)
 }

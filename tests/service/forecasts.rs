@@ -140,14 +140,30 @@ async fn a_station_without_history_is_forecast_from_its_neighbours() {
 }
 
 #[tokio::test]
-async fn a_forecast_can_show_its_anchor_and_residual() {
+async fn the_anchor_stays_usual_in_a_surge_that_the_residual_follows() {
     let (app, _) = adapted().await;
-    let rows = app.csv("stations/S001/forecast?explain=true").await;
-    let sum = |column: &str| rows.iter().map(|row| row[column].parse::<f64>().unwrap()).sum::<f64>();
-    assert!(
-        sum("departures_anchor") > 0.0
-            && (sum("departures_anchor") + sum("departures_residual") - sum("departures_mean")).abs() < 0.01
-    );
+    let sums = async || {
+        let path = "totals?from=2025-04-15T12:00:00-04:00&hours=2&explain=true";
+        (app.total(path, "departures_anchor").await, app.total(path, "departures_residual").await)
+    };
+    let morning = crate::support::city().drifted().records_csv(Span::new(
+        span("2025-04-15", "2025-04-16").from,
+        span("2025-04-15", "2025-04-16").from + 12,
+    ));
+    app.post("records", morning).await.ok();
+    let (usual_anchor, usual_residual) = sums().await;
+    assert!(usual_residual.abs() < 0.3 * usual_anchor, "{usual_residual} beside {usual_anchor}");
+
+    let last_hours = app.csv("records?from=2025-04-15T09:00:00-04:00").await;
+    let tripled = last_hours.iter().map(|row| {
+        format!("{},{},{}\n", row["station_id"], row["hour"], 3 * row["departures"].parse::<u32>().unwrap())
+    });
+    app.post("records", String::from("station_id,hour,departures\n") + &tripled.collect::<String>())
+        .await
+        .ok();
+    let (anchor, residual) = sums().await;
+    assert!((anchor / usual_anchor - 1.0).abs() < 0.25, "{anchor}, not {usual_anchor}");
+    assert!(residual > usual_residual + 0.5 * usual_anchor, "{residual} beside {anchor}");
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 
 mod access;
 mod adaptations;
+mod backups;
 mod command_line;
 mod embedded;
 mod examples;
@@ -13,11 +14,11 @@ mod limits;
 mod monitoring;
 mod openapi;
 mod operating;
-mod real_data;
 mod records;
 mod servers;
 mod stations;
 mod stock;
 mod stored;
+#[path = "../support/mod.rs"]
 mod support;
 mod trips;

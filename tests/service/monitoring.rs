@@ -44,11 +44,19 @@ async fn todays_forecast_is_kept_as_issued_and_scored_as_counts_come() {
         |from: i32, to: i32| dockcast_domain::time::Span::new(today.from - 24 * from, today.from - 24 * to);
     app.post("records", city.records_csv(days_ago(14, 3))).await.ok();
     let first = app.adapt(json!({})).await["model"].take();
+    let stored = async |days: u64| {
+        eventually("a worker has issued the days", async || {
+            (app.database.execute("select from issued_forecasts").await >= days).then_some(())
+        })
+        .await;
+    };
+    stored(1).await;
     let issued = app.get("monitoring").await.json()["days"][0].take();
     assert_eq!((&issued["replayed"], &issued["scores"]["count"]), (&json!(false), &json!(0)));
 
     app.post("records", city.records_csv(days_ago(3, 0))).await.ok();
     let before = app.get("monitoring").await.json()["days"].take();
+    stored(before.as_array().unwrap().len() as u64).await;
     let second = app.adapt(json!({ "preset": "paper", "method": "anchor-only" })).await["model"].take();
     app.post_json("promotions", json!({ "model": second })).await.ok();
     app.post("records", city.drifted().records_csv(days_ago(1, 0))).await.ok();
@@ -91,4 +99,24 @@ async fn schedules_run_once_however_many_servers_there_are() {
     // Longer than a round of upkeep, in which a second run would start.
     tokio::time::sleep(std::time::Duration::from_secs(6)).await;
     assert_eq!(scheduled().await, expected);
+}
+
+#[tokio::test]
+async fn reading_the_monitoring_stores_nothing_and_agrees_with_what_a_worker_stores() {
+    let app = TestApp::start().await;
+    let (city, _) = cities();
+    app.post("records", city.records_csv(span("2025-04-01", "2025-04-15"))).await.ok();
+    app.adapt(json!({})).await;
+    let app = app.restart(&["--role", "api"]).await;
+    app.post("records", city.records_csv(span("2025-04-15", "2025-04-18"))).await.ok();
+    let read = app.csv("monitoring").await;
+    assert_eq!((read.len(), app.database.execute("select from issued_forecasts").await), (3, 0));
+
+    let app = app.restart(&[]).await;
+    eventually("a worker has scored the days", async || {
+        (app.database.execute("select from issued_forecasts where scores is not null").await == 3)
+            .then_some(())
+    })
+    .await;
+    assert_eq!(app.csv("monitoring").await, read);
 }

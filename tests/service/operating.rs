@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clap::{CommandFactory, Parser};
-use dockcast::config::Config;
+use dockcast::server::config::Config;
 use reqwest::Method;
 use serde_json::{Value, json};
 

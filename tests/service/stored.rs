@@ -1,4 +1,4 @@
-//! Backups, and what earlier releases stored.
+//! What earlier releases stored.
 
 use std::{
     fs,
@@ -8,15 +8,14 @@ use std::{
 
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use serde_json::{Value, json};
-use tokio::process::Command;
 
 use crate::support::{
-    Api, Database, NEW_YORK, Process, Row, TestApp, Trip, data_folder, load_two_years, own_cluster,
-    run_client, span, succeed, trips_csv,
+    Api, Database, NEW_YORK, On, Process, Row, TestApp, Trip, eventually, load_two_years, own_cluster,
+    run_client, span, trips_csv,
 };
 
-const FORECAST: &str = "forecasts?from=2025-04-17T07:00:00-04:00&hours=6&quantiles=";
-const LISTINGS: [&str; 7] =
+pub const FORECAST: &str = "forecasts?from=2025-04-17T07:00:00-04:00&hours=6&quantiles=";
+pub const LISTINGS: [&str; 7] =
     ["records", "stations", "imports", "models", "promotions", "/v1/jobs", "/v1/audit"];
 
 fn trips() -> String {
@@ -24,7 +23,7 @@ fn trips() -> String {
 }
 
 /// Something of every kind that is stored: the simulated city with a model, and a system with trips.
-async fn fill(api: &Api) {
+pub async fn fill(api: &Api, database: &Database) {
     let (city, later) =
         (load_two_years(&api.create_system(NEW_YORK).await).await, span("2025-04-15", "2025-04-17"));
     api.post("weather", city.weather_csv(span("2025-04-01", "2025-04-18"))).await.ok();
@@ -32,38 +31,11 @@ async fn fill(api: &Api) {
     api.adapt(json!({})).await;
     api.post("records", city.records_csv(later)).await.ok();
     api.post("gbfs", city.station_status(later.to).to_string()).await.ok();
-    api.get("monitoring").await.ok();
+    eventually("the days are issued and scored", async || {
+        (database.execute("select from issued_forecasts where scores is not null").await == 2).then_some(())
+    })
+    .await;
     api.for_system("trips").create_system(NEW_YORK).await.post("trips", trips()).await.ok();
-}
-
-async fn contents(api: &Api) -> Vec<Vec<Row>> {
-    futures_util::future::join_all(LISTINGS.iter().chain(&[FORECAST]).map(|path| api.csv(path))).await
-}
-
-#[tokio::test]
-async fn a_dump_and_a_copy_of_the_folder_both_restore_everything() {
-    let [original, restored, backups] = [(); 3].map(|()| data_folder());
-    let server = Process::embedded(original.path()).await;
-    fill(&server).await;
-    let reader = server.create_key("reader", None).await;
-    let expected = contents(&server).await;
-    let dump = backups.path().join("dockcast.dump").display().to_string();
-    run_client(original.path(), "pg_dump", &["--format=custom", "--file", &dump]).await;
-    server.stop().await;
-    succeed(Command::new("cp").arg("-a").arg(original.path().join(".")).arg(backups.path())).await;
-    drop(original);
-
-    let server = Process::embedded(restored.path()).await;
-    run_client(restored.path(), "psql", &["-c", "drop schema public cascade; create schema public"]).await;
-    run_client(restored.path(), "pg_restore", &["--no-owner", "--single-transaction", &dump]).await;
-    server.stop().await;
-    for folder in [restored, backups] {
-        let server = Process::embedded(folder.path()).await;
-        assert_eq!(contents(&server).await, expected);
-        server.with_key(&reader).get("forecasts").await.ok();
-        server.adapt(json!({ "preset": "paper", "method": "anchor-only" })).await;
-        server.stop().await;
-    }
 }
 
 fn fixtures() -> PathBuf {
@@ -84,7 +56,7 @@ async fn present_format(api: &Api) -> String {
 async fn write_fixture() {
     let (cluster, postgres) = own_cluster().await;
     let app = TestApp::on(Database::at(postgres.url("postgres")), &[]).await;
-    fill(&app).await;
+    fill(&app, &app.database).await;
     let folder = fixtures().join(present_format(&app).await);
     fs::create_dir_all(&folder).unwrap();
     fs::write(folder.join("model.zip"), &app.get("models/1/artifacts").await.ok().bytes).unwrap();
@@ -131,7 +103,16 @@ async fn what_each_format_stored_opens_migrates_and_forecasts_the_same() {
         fs::write(&script, sql).unwrap();
         run_client(cluster.path(), "psql", &["-v", "ON_ERROR_STOP=1", "-f", script.to_str().unwrap()]).await;
 
-        let app = TestApp::on(Database::at(postgres.url("postgres")), &[]).await;
+        // A backup of the old schema is restored over the migrated one.
+        let (database, backup) = (Database::at(postgres.url("postgres")), cluster.path().join("backup.zip"));
+        On::Own(&database).run("backup", &backup, &[]).await;
+        let server = Process::on(&database, &[]).await;
+        assert_forecasts_as_recorded(&server, &fixture).await;
+        server.stop().await;
+        database.is_left_alone().await;
+        On::Own(&database).run("restore", &backup, &["--replace"]).await;
+
+        let app = TestApp::on(database, &[]).await;
         assert_forecasts_as_recorded(&app, &fixture).await;
         for path in LISTINGS.iter().chain(&["models/1/report", "/v1/jobs/1", "stock", "calendar"]) {
             app.get(path).await.ok();

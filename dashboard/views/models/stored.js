@@ -42,19 +42,6 @@ export function promoteButton(context, { id, champion }) {
   return action("Promote", promote, { "aria-label": `Promote model ${id}` });
 }
 
-/**
- * Where a rollback would lead: each one undoes the promotions since the model that it returned to.
- * @param {Api["Promotion"][]} promotions newest first @param {Api["Model"][]} models
- */
-function earlierChampion(promotions, models) {
-  /** @type {number[]} */
-  let line = [];
-  for (const { model, reason } of promotions.toReversed()) {
-    line = reason === "rollback" ? line.slice(0, line.lastIndexOf(model) + 1) : [...line, model];
-  }
-  return line.findLast((id) => models.some((model) => model.id === id && !model.champion));
-}
-
 /** @param {Api["Model"]} model */
 function link({ id, champion }) {
   return h(
@@ -66,7 +53,7 @@ function link({ id, champion }) {
 
 /** @param {Context} context @param {Api["Model"][]} models @param {Api["Promotion"][]} promotions */
 export function storedCard(context, models, promotions) {
-  const earlier = earlierChampion(promotions, models);
+  const earlier = context.system.rollback_to;
   const rollBack = () => switchChampion(context, "Roll back", `Roll back to model ${earlier}?`, "rollback");
   const changes = table("Changes of champion", promotions, 10, [
     ["When", ({ created_at }) => dateAndClock(created_at)],

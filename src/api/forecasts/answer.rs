@@ -7,11 +7,12 @@ use dockcast_model::{FlowForecast, NegativeBinomial};
 use serde::{Serialize, Serializer};
 use utoipa::ToSchema;
 
-use super::Detail;
+use super::parameters::Detail;
 use crate::{
-    api::listing::{cell, rounded},
+    api::{csv::CsvWriter, listing::rounded},
     error::Result,
-    forecast::{Forecast, View, roster::Roster},
+    history::History,
+    serving::ServedForecast,
 };
 
 /// What a forecast rests on.
@@ -26,7 +27,7 @@ pub struct Basis<'a> {
 }
 
 impl<'a> Basis<'a> {
-    pub fn new(forecast: &'a Forecast) -> Self {
+    pub fn new(forecast: &'a ServedForecast) -> Self {
         Self {
             model: forecast.model.id,
             from: &forecast.hours[0],
@@ -116,8 +117,8 @@ pub struct Totals<'a> {
 }
 
 pub struct Writer {
-    roster: Arc<Roster>,
-    forecast: Arc<Forecast>,
+    history: Arc<History>,
+    forecast: Arc<ServedForecast>,
     hours: usize,
     levels: Vec<f32>,
     labels: Vec<String>,
@@ -126,14 +127,14 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(
-        view: &View,
-        forecast: &Arc<Forecast>,
+        history: &Arc<History>,
+        forecast: &Arc<ServedForecast>,
         hours: usize,
         levels: Vec<f64>,
         detail: &Detail,
     ) -> Self {
         Self {
-            roster: view.roster.clone(),
+            history: history.clone(),
             forecast: forecast.clone(),
             hours,
             labels: levels.iter().map(|level| format!("p{}", (level * 1e6).round() / 1e4)).collect(),
@@ -148,7 +149,7 @@ impl Writer {
 
     /// The hours of one station, or of the sum of several.
     fn hours<'a>(&'a self, stations: &'a [usize]) -> impl Iterator<Item = HourForecast<'a>> {
-        let outlook = &self.forecast.outlook;
+        let flows = &self.forecast.flows;
         let demand = move |flow: &FlowForecast, hour: usize| {
             let distribution =
                 if let [station] = stations { flow.at(*station, hour) } else { flow.total(stations, hour) };
@@ -165,16 +166,16 @@ impl Writer {
         };
         self.forecast.hours[..self.hours].iter().enumerate().map(move |(index, hour)| HourForecast {
             hour,
-            departures: demand(&outlook.departures, index),
-            arrivals: outlook.arrivals.as_ref().map(|flow| demand(flow, index)),
+            departures: demand(&flows.departures, index),
+            arrivals: flows.arrivals.as_ref().map(|flow| demand(flow, index)),
         })
     }
 
     fn station<'a>(&'a self, station: &'a usize) -> StationForecast<'a> {
         StationForecast {
-            station_id: self.roster.id(*station),
-            name: self.roster.stations[*station].name.as_deref(),
-            from_neighbours: self.forecast.outlook.from_neighbours[*station],
+            station_id: self.history.stations.id(*station),
+            name: self.history.stations[*station].name.as_deref(),
+            from_neighbours: self.forecast.flows.from_neighbours[*station],
             hours: self.hours(std::slice::from_ref(station)).collect(),
         }
     }
@@ -215,55 +216,57 @@ impl Writer {
 
     pub fn csv_header(&self, by_station: bool) -> Vec<u8> {
         let flows =
-            ["departures"].into_iter().chain(self.forecast.outlook.arrivals.as_ref().map(|_| "arrivals"));
+            ["departures"].into_iter().chain(self.forecast.flows.arrivals.as_ref().map(|_| "arrivals"));
         let explained = ["anchor", "residual"].into_iter().filter(|_| self.explain);
         let fields = ["mean"].into_iter().chain(self.labels.iter().map(String::as_str)).chain(explained);
-        let columns: String =
-            flows.flat_map(|flow| fields.clone().map(move |field| format!(",{flow}_{field}"))).collect();
+        let mut writer = CsvWriter::default();
         if by_station {
-            format!("station_id,hour{columns},from_neighbours\n")
-        } else {
-            format!("hour{columns}\n")
+            writer.field("station_id");
         }
-        .into()
+        writer.field("hour");
+        flows.for_each(|flow| fields.clone().for_each(|field| writer.field(&format!("{flow}_{field}"))));
+        if by_station {
+            writer.field("from_neighbours");
+        }
+        writer.end_row();
+        writer.finish()
     }
 
     pub fn csv_rows(&self, stations: &[usize]) -> Vec<u8> {
-        let mut text = Vec::with_capacity(stations.len() * self.hours * 80);
+        let mut writer = CsvWriter::default();
         for &station in stations {
-            let end = if self.forecast.outlook.from_neighbours[station] { ",true\n" } else { ",false\n" };
-            self.write_csv(&mut text, &[station], &format!("{},", cell(self.roster.id(station))), end);
+            for hour in self.hours(&[station]) {
+                writer.text(self.history.stations.id(station));
+                hour.write_csv(&mut writer);
+                writer.field(if self.forecast.flows.from_neighbours[station] { "true" } else { "false" });
+                writer.end_row();
+            }
         }
-        text
+        writer.finish()
     }
 
     pub fn csv_totals(&self, stations: &[usize]) -> Vec<u8> {
-        let mut text = Vec::new();
-        self.write_csv(&mut text, stations, "", "\n");
-        text
-    }
-
-    fn write_csv(&self, text: &mut Vec<u8>, stations: &[usize], start: &str, end: &str) {
-        let (mut integer, mut decimal) = (itoa::Buffer::new(), zmij::Buffer::new());
+        let mut writer = CsvWriter::default();
         for hour in self.hours(stations) {
-            text.extend_from_slice(start.as_bytes());
-            text.extend_from_slice(hour.hour.0.as_bytes());
-            let mut field = |field: &str| {
-                text.push(b',');
-                text.extend_from_slice(field.as_bytes());
-            };
-            for demand in [Some(hour.departures), hour.arrivals].into_iter().flatten() {
-                field(decimal.format(demand.mean));
-                demand
-                    .quantiles
-                    .with_values(|values| values.iter().for_each(|&value| field(integer.format(value))));
-                demand
-                    .anchor
-                    .into_iter()
-                    .chain(demand.residual)
-                    .for_each(|value| field(decimal.format(value)));
+            hour.write_csv(&mut writer);
+            writer.end_row();
+        }
+        writer.finish()
+    }
+}
+
+impl HourForecast<'_> {
+    fn write_csv(self, writer: &mut CsvWriter) {
+        let (mut integer, mut decimal) = (itoa::Buffer::new(), zmij::Buffer::new());
+        writer.field(&self.hour.0);
+        for demand in [Some(self.departures), self.arrivals].into_iter().flatten() {
+            writer.field(decimal.format(demand.mean));
+            demand
+                .quantiles
+                .with_values(|values| values.iter().for_each(|&value| writer.field(integer.format(value))));
+            for part in demand.anchor.into_iter().chain(demand.residual) {
+                writer.field(decimal.format(part));
             }
-            text.extend_from_slice(end.as_bytes());
         }
     }
 }

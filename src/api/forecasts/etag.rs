@@ -11,7 +11,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{
     error::{Error, Result},
-    forecast::{Forecast, View},
+    history::History,
+    serving::ServedForecast,
 };
 
 pub struct Tags {
@@ -33,11 +34,11 @@ impl Tags {
     /// Answers 304 if the caller holds this answer already, and otherwise with what `respond` makes.
     pub fn answer(
         self,
-        view: &View,
-        forecast: &Forecast,
+        history: &History,
+        forecast: &ServedForecast,
         respond: impl FnOnce() -> Result<Response>,
     ) -> Result<Response> {
-        let state = [view.system.id.into(), view.system.revision, forecast.from.into()];
+        let state = [history.system.id.into(), history.system.revision, forecast.from.into()];
         let hash = state
             .iter()
             .fold(self.request_hash, |hash, number| xxh3_64_with_seed(&number.to_le_bytes(), hash));

@@ -2,6 +2,7 @@
 
 mod answer;
 mod etag;
+mod parameters;
 
 use std::sync::Arc;
 
@@ -16,86 +17,31 @@ use axum::{
 use bytes::Bytes;
 use etag::Tags;
 use futures_util::{StreamExt, stream};
-use serde::Deserialize;
-use utoipa::IntoParams;
+pub use parameters::Horizon;
+use parameters::{DEFAULT_HOURS, Detail};
 
 use super::{
-    AppState,
     extract::{Path, Query, Selection, StationPath, SystemPath},
-    listing::{
-        Format, Paging, {self},
-    },
+    listing::{Form, Format, Paging},
 };
 use crate::{
+    api::extract::AppState,
     compute,
     error::{Error, Result},
-    forecast::{Forecast, ForecastQuery, View},
+    history::History,
+    serving::ServedForecast,
 };
 
-const DEFAULT_HOURS: usize = 24;
 /// Station-hours in each piece of a streamed answer.
 const ROWS_A_CHUNK: usize = 4096;
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct Horizon {
-    /// The first hour. By default the current one or, where the data ended over 45 days ago, the hour after it ends.
-    #[param(example = "2025-03-08")]
-    from: Option<String>,
-    /// How many hours; 24 by default.
-    #[param(minimum = 1, maximum = 168)]
-    hours: Option<usize>,
-    /// The model to ask; by default, the champion.
-    model: Option<i64>,
-}
-
-impl Horizon {
-    pub fn query(&self, view: &View) -> Result<ForecastQuery> {
-        let hours = self.hours.unwrap_or(DEFAULT_HOURS);
-        if !(1..=168).contains(&hours) {
-            return Err(Error::Invalid(format!("`hours` is {hours}; it must be from 1 to 168")));
-        }
-        let from = self
-            .from
-            .as_deref()
-            .map_or_else(|| Ok(view.default_from()), |from| view.clock.parse_hour("from", from));
-        Ok(ForecastQuery { model: self.model, from: from?, hours, also: None })
-    }
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct Detail {
-    /// Levels from 0.001 to 0.999, separated by commas; `0.1,0.5,0.9` by default.
-    #[param(example = "0.1,0.5,0.9")]
-    quantiles: Option<String>,
-    /// Also give each mean's anchor and residual.
-    explain: Option<bool>,
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct Form {
-    #[param(inline)]
-    pub format: Option<Format>,
-}
-
-/// A forecast that includes `station`, active or not, and whether it is active.
-pub async fn including(view: &View, query: ForecastQuery, station: usize) -> Result<(Arc<Forecast>, bool)> {
-    let forecast = view.forecast(query).await?;
-    if forecast.active[station] {
-        return Ok((forecast, true));
-    }
-    Ok((view.forecast(ForecastQuery { also: Some(station), ..query }).await?, false))
-}
-
 /// The stations asked for, which must be active; by default, all that are.
-fn chosen(view: &View, forecast: &Forecast, selection: &Selection) -> Result<Vec<usize>> {
-    let stations = selection.find(&view.roster)?.unwrap_or_else(|| forecast.active_stations());
+fn chosen(history: &History, forecast: &ServedForecast, selection: &Selection) -> Result<Vec<usize>> {
+    let stations = selection.find(&history.stations)?.unwrap_or_else(|| forecast.active_stations());
     match stations.iter().find(|&&station| !forecast.active[station]) {
         Some(&idle) => Err(Error::Invalid(format!(
             "station {:?} is not active; ask for its own forecast",
-            view.roster.id(idle)
+            history.stations.id(idle)
         ))),
         None => Ok(stations),
     }
@@ -114,7 +60,7 @@ fn csv(basis: Basis, body: impl Into<Body>) -> Response {
         ("dockcast-last-data", basis.last_data.map_or("none".into(), ToString::to_string)),
         ("dockcast-fitted-on-later-hours", basis.fitted_on_later_hours.to_string()),
     ];
-    (headers, listing::csv(body.into())).into_response()
+    (headers, super::csv::response(body)).into_response()
 }
 
 /// Forecast every active station
@@ -133,12 +79,13 @@ pub async fn list_forecasts(
     Query(paging): Query<Paging>,
     tags: Tags,
 ) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    let (query, levels) = (horizon.query(&view)?, detail.levels()?);
-    let forecast = view.forecast(query).await?;
-    tags.answer(&view, &forecast, || {
-        let page = paging.cut(chosen(&view, &forecast, &selection)?)?;
-        let writer = Arc::new(Writer::new(&view, &forecast, query.hours, levels, &detail));
+    let forecaster = app.systems.forecaster(&path.system).await?;
+    let history = forecaster.history.clone();
+    let (query, levels) = (horizon.query(&history)?, detail.levels()?);
+    let forecast = forecaster.forecast(query).await?;
+    tags.answer(&history, &forecast, || {
+        let page = paging.cut(chosen(&history, &forecast, &selection)?)?;
+        let writer = Arc::new(Writer::new(&history, &forecast, query.hours, levels, &detail));
         let is_csv = paging.is_csv();
         let (start, end) =
             if is_csv { (writer.csv_header(true), Vec::new()) } else { writer.json_frame(page.next)? };
@@ -172,11 +119,13 @@ pub async fn get_station_forecast(
     Query(form): Query<Form>,
     tags: Tags,
 ) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    let (query, station) = (horizon.query(&view)?, view.roster.find(&path.station)?);
-    let (forecast, active) = including(&view, query, station).await?;
-    tags.answer(&view, &forecast, || {
-        let writer = || Ok::<_, Error>(Writer::new(&view, &forecast, query.hours, detail.levels()?, &detail));
+    let forecaster = app.systems.forecaster(&path.system).await?;
+    let history = forecaster.history.clone();
+    let (query, station) = (horizon.query(&history)?, history.stations.find(&path.station)?);
+    let (forecast, active) = forecaster.forecast_with(query, station).await?;
+    tags.answer(&history, &forecast, || {
+        let writer =
+            || Ok::<_, Error>(Writer::new(&history, &forecast, query.hours, detail.levels()?, &detail));
         if form.format == Some(Format::Csv) {
             let writer = writer()?;
             return Ok(csv(writer.basis(), [writer.csv_header(true), writer.csv_rows(&[station])].concat()));
@@ -208,14 +157,15 @@ pub async fn get_totals(
     Query(form): Query<Form>,
     tags: Tags,
 ) -> Result<Response> {
-    let view = app.live.view(&path.system).await?;
-    let (query, levels) = (horizon.query(&view)?, detail.levels()?);
-    let forecast = view.forecast(query).await?;
+    let forecaster = app.systems.forecaster(&path.system).await?;
+    let history = forecaster.history.clone();
+    let (query, levels) = (horizon.query(&history)?, detail.levels()?);
+    let forecast = forecaster.forecast(query).await?;
     let respond = move || {
-        tags.answer(&view, &forecast, || {
+        tags.answer(&history, &forecast, || {
             let (stations, writer) = (
-                chosen(&view, &forecast, &selection)?,
-                Writer::new(&view, &forecast, query.hours, levels, &detail),
+                chosen(&history, &forecast, &selection)?,
+                Writer::new(&history, &forecast, query.hours, levels, &detail),
             );
             Ok(match form.format.unwrap_or_default() {
                 Format::Csv => {
@@ -226,22 +176,4 @@ pub async fn get_totals(
         })
     };
     compute::briefly(respond).await?
-}
-
-impl Detail {
-    /// Ascending.
-    fn levels(&self) -> Result<Vec<f64>> {
-        const MAX_LEVELS: usize = 99;
-        let text = self.quantiles.as_deref().unwrap_or("0.1,0.5,0.9");
-        let levels = text
-            .split_terminator(',')
-            .map(|level| level.trim().parse().ok().filter(|level| (0.001..=0.999).contains(level)));
-        let mut levels = (levels.collect::<Option<Vec<f64>>>().filter(|levels| levels.len() <= MAX_LEVELS)).ok_or_else(|| {
-            Error::Invalid(format!("`quantiles` is {text:?}; give up to {MAX_LEVELS} levels from 0.001 to 0.999, such as 0.1,0.5,0.9"))
-        })?;
-        levels.iter_mut().for_each(|level| *level = (*level * 1e6).round() / 1e6);
-        levels.sort_by(f64::total_cmp);
-        levels.dedup();
-        Ok(levels)
-    }
 }

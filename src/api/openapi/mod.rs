@@ -12,9 +12,7 @@ use utoipa::{
     },
 };
 
-use super::problem::{
-    Problem, {self},
-};
+use super::{problem, problem::Problem};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -131,7 +129,7 @@ fn response_name(status: StatusCode) -> String {
 }
 
 fn add_refusals(path: &str, operation: &mut Operation) {
-    let (needs_key, has_body) = (super::gate::needs_key(path), operation.request_body.is_some());
+    let (needs_key, has_body) = (super::middleware::needs_key(path), operation.request_body.is_some());
     let has_parameters = has_body || operation.parameters.is_some();
     if needs_key {
         operation.security = Some(vec![SecurityRequirement::new("key", Vec::<String>::new())]);

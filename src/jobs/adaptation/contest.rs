@@ -3,18 +3,17 @@
 use std::{ops::Range, sync::Arc};
 
 use dockcast_domain::time::{DAY, Hour, Span, WEEK, Window};
-use dockcast_model::{
-    Method, Panel, Scores, Settings, {self},
-};
+use dockcast_model::{self, Method, Panel, Scores, Settings};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Plan;
+use super::fitting::{Plan, fit};
 use crate::{
     compute,
     error::{Error, Result},
-    forecast::{StoredModel, View, history::FOUR_WEEKS},
-    jobs::{dataset::Training, windows, worker::Status},
+    history::{FOUR_WEEKS, History, panels},
+    jobs::{dataset::Training, status::Status, windows},
+    serving::{RunningState, StoredModel},
 };
 
 /// Departures one hour and one day ahead, on held-back hours. The lower pinball loss wins.
@@ -68,8 +67,8 @@ impl HeldBack {
     }
 
     /// The newest hours of data; only those that the champion has not seen, if that leaves a day.
-    pub fn newest(view: &View, target: Span, champion: Option<&StoredModel>) -> Result<Self> {
-        let Self { mut span } = Self::before(windows::all_data(view)?.to, target);
+    pub fn newest(history: &History, target: Span, champion: Option<&StoredModel>) -> Result<Self> {
+        let Self { mut span } = Self::before(windows::all_data(history)?.to, target);
         if let Some(seen_until) =
             champion.map(|model| model.recipe.target.to).filter(|&hour| hour <= span.to - DAY)
         {
@@ -80,50 +79,57 @@ impl HeldBack {
 
     pub async fn contest(
         &self,
-        view: &View,
+        history: &History,
         challenger: &StoredModel,
         champion: Option<&StoredModel>,
     ) -> Result<Contest> {
-        let (ours, test) = self.score(view, challenger, None).await?;
+        let (ours, test) = self.score(history, challenger, None).await?;
         let champion = champion.filter(|model| model.recipe.target.to <= self.span.from);
         let rival = match champion {
-            Some(champion) => self.score(view, champion, Some(test)).await?.0,
-            None => self.score_baseline(view, challenger.recipe.source, test).await?,
+            Some(champion) => self.score(history, champion, Some(test)).await?.0,
+            None => self.score_baseline(history, challenger.recipe.source, test).await?,
         };
-        let (window, champion) = (view.clock.window(self.span), champion.map(|model| model.id));
+        let (window, champion) = (history.clock.window(self.span), champion.map(|model| model.id));
         Ok(Contest { window, champion, challenger: ours, rival })
     }
 
     /// Reads the test through this model's state, unless it has been read already.
     async fn score(
         &self,
-        view: &View,
+        history: &History,
         model: &StoredModel,
         test: Option<Arc<Test>>,
     ) -> Result<(Scores, Arc<Test>)> {
-        let mut cursor =
-            view.advance(view.first_cursor(model, self.span.from).await?, self.span.from).await?;
+        let mut state = RunningState::first(history, model, self.span.from)
+            .await?
+            .advance(history, self.span.from)
+            .await?;
         let test = match test {
             Some(test) => test,
             None => {
-                let active = cursor.presence.in_use();
-                Arc::new(Test { panel: view.panel(self.span, &mut cursor.presence).await?, active })
+                let active = state.presence.in_use();
+                Arc::new(Test { panel: panels::read(history, self.span, &mut state.presence).await?, active })
             }
         };
         compute::in_background(move || {
-            (dockcast_model::held_out_scores(cursor.tracker, &test.panel, &test.active), test)
+            (dockcast_model::held_out_scores(state.model, &test.panel, &test.active), test)
         })
         .await
     }
 
-    async fn score_baseline(&self, view: &View, source: Option<Span>, test: Arc<Test>) -> Result<Scores> {
+    async fn score_baseline(
+        &self,
+        history: &History,
+        source: Option<Span>,
+        test: Arc<Test>,
+    ) -> Result<Scores> {
         let start = (self.span.from - 2 * FOUR_WEEKS).max(source.map_or(Hour::MIN, |span| span.to));
-        let mut history = Vec::new();
-        for span in source.into_iter().chain(view.extent(Span::new(start, self.span.from)).await?) {
-            history.push(view.period(span).await?.panel);
+        let mut earlier = Vec::new();
+        for span in source.into_iter().chain(history.extent(Span::new(start, self.span.from)).await?) {
+            earlier.push(panels::with_hindsight(history, span).await?.panel);
         }
         let score = move || {
-            dockcast_model::held_out_baseline(&history.iter().collect::<Vec<_>>(), &test.panel, &test.active)
+            dockcast_model::held_out_baseline(&earlier.iter().collect::<Vec<_>>(), &test.panel, &test.active)
         };
         compute::in_background(score).await
     }
@@ -131,22 +137,23 @@ impl HeldBack {
 
 /// Fits each candidate without the target's last hours, and scores it on them. Returns the best first.
 pub(super) async fn rank(
-    view: &View,
+    history: &History,
     plan: &Plan,
     status: &Arc<Status>,
     part: Range<f32>,
 ) -> Result<(Settings, Vec<Rank>)> {
     let held_back = HeldBack::before(plan.target.to, plan.target);
-    let training =
-        Arc::new(Training::load(view, plan.source, Span::new(plan.target.from, held_back.span.from)).await?);
+    let training = Arc::new(
+        Training::load(history, plan.source, Span::new(plan.target.from, held_back.span.from)).await?,
+    );
     let step = (part.end - part.start) / plan.candidates.len() as f32;
     let (mut ranked, mut test, mut last_failure) = (Vec::new(), None, Error::Internal);
     for (index, settings) in plan.candidates.iter().enumerate() {
         let from = part.start + step * index as f32;
         // A method that cannot be fitted on this data, as for want of a source, drops out.
-        match super::fit(view, training.clone(), settings, status, from..from + step).await? {
+        match fit(history, training.clone(), settings, status, from..from + step).await? {
             Ok(fitted) => {
-                let (scores, read) = held_back.score(view, &fitted.model, test).await?;
+                let (scores, read) = held_back.score(history, &fitted.model, test).await?;
                 test = Some(read);
                 ranked.push((settings, Rank { method: settings.method, scores }));
             }

@@ -1,6 +1,6 @@
 use std::{path::PathBuf, sync::Arc};
 
-use dockcast::embedded::Embedded;
+use dockcast::server::embedded::Embedded;
 use serde_json::json;
 use tokio::{
     net::{TcpListener, UnixStream},

@@ -1,0 +1,67 @@
+//! What a caller may choose about a forecast.
+
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use crate::{
+    error::{Error, Result},
+    history::History,
+    serving::ForecastQuery,
+};
+
+pub const DEFAULT_HOURS: usize = 24;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Horizon {
+    /// The first hour. By default the current one or, where the data ended over 45 days ago, the hour after it ends.
+    #[param(example = "2025-03-08")]
+    from: Option<String>,
+    /// How many hours; 24 by default.
+    #[param(minimum = 1, maximum = 168)]
+    hours: Option<usize>,
+    /// The model to ask; by default, the champion.
+    model: Option<i64>,
+}
+
+impl Horizon {
+    pub fn query(&self, history: &History) -> Result<ForecastQuery> {
+        let hours = self.hours.unwrap_or(DEFAULT_HOURS);
+        if !(1..=168).contains(&hours) {
+            return Err(Error::Invalid(format!("`hours` is {hours}; it must be from 1 to 168")));
+        }
+        let from = self
+            .from
+            .as_deref()
+            .map_or_else(|| Ok(history.default_from()), |from| history.clock.parse_hour("from", from));
+        Ok(ForecastQuery { model: self.model, from: from?, hours, also: None })
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Detail {
+    /// Levels from 0.001 to 0.999, separated by commas; `0.1,0.5,0.9` by default.
+    #[param(example = "0.1,0.5,0.9")]
+    pub quantiles: Option<String>,
+    /// Also give each mean's anchor and residual.
+    pub explain: Option<bool>,
+}
+
+impl Detail {
+    /// Ascending.
+    pub fn levels(&self) -> Result<Vec<f64>> {
+        const MAX_LEVELS: usize = 99;
+        let text = self.quantiles.as_deref().unwrap_or("0.1,0.5,0.9");
+        let levels = text
+            .split_terminator(',')
+            .map(|level| level.trim().parse().ok().filter(|level| (0.001..=0.999).contains(level)));
+        let mut levels = (levels.collect::<Option<Vec<f64>>>().filter(|levels| levels.len() <= MAX_LEVELS)).ok_or_else(|| {
+            Error::Invalid(format!("`quantiles` is {text:?}; give up to {MAX_LEVELS} levels from 0.001 to 0.999, such as 0.1,0.5,0.9"))
+        })?;
+        levels.iter_mut().for_each(|level| *level = (*level * 1e6).round() / 1e6);
+        levels.sort_by(f64::total_cmp);
+        levels.dedup();
+        Ok(levels)
+    }
+}

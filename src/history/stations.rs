@@ -1,0 +1,94 @@
+//! A system's stations as users see them: merged, and with their latest stock.
+
+use dockcast_domain::{
+    stations::{Station, StationRow},
+    time::WEEK,
+};
+use foldhash::HashMap;
+
+use crate::{
+    error::{Error, Result},
+    store::stock::Stock,
+};
+
+/// A station whose last report is this much older than the newest has been dropped from the feed.
+const DROPPED_AFTER: jiff::SignedDuration = jiff::SignedDuration::from_hours(4 * WEEK as i64);
+
+/// A station's index here is its column in every panel and its row in every forecast.
+pub struct Stations {
+    /// Indexed by key.
+    pub rows: Vec<StationRow>,
+    list: Vec<Station>,
+    pub stock: Vec<Option<Stock>>,
+    /// A feed calls it installed, and it lies in the system's area.
+    pub installed: Vec<bool>,
+    index_of_key: Vec<usize>,
+    index_of_id: HashMap<String, usize>,
+}
+
+impl std::ops::Deref for Stations {
+    type Target = [Station];
+
+    fn deref(&self) -> &[Station] {
+        &self.list
+    }
+}
+
+impl Stations {
+    /// `reports` run from oldest to newest.
+    pub fn new(rows: Vec<StationRow>, reports: Vec<Stock>) -> Self {
+        let stations = dockcast_domain::stations::from_rows(&rows);
+        let (mut index_of_key, mut index_of_id) = (vec![0; rows.len()], HashMap::default());
+        for (index, station) in stations.iter().enumerate() {
+            station.keys.iter().for_each(|&key| index_of_key[key as usize] = index);
+            index_of_id.extend(station.ids.iter().map(|id| (id.clone(), index)));
+        }
+        let in_area =
+            if reports.is_empty() { Vec::new() } else { dockcast_domain::stations::in_area(&stations) };
+        let (mut stock, mut installed) = (vec![None; stations.len()], vec![false; stations.len()]);
+        let newest = reports.last().map(|report| report.reported_at.0).unwrap_or_default();
+        for report in reports {
+            if let Some(&index) = index_of_id.get(&report.feed_id) {
+                let is_current = newest.duration_since(report.reported_at.0) < DROPPED_AFTER;
+                installed[index] = report.installed && is_current && in_area[index];
+                stock[index] = Some(report);
+            }
+        }
+
+        Self { rows, list: stations, stock, installed, index_of_key, index_of_id }
+    }
+
+    /// Whether a model would see the same stations, in the same order.
+    pub fn look_alike(&self, other: &Self) -> bool {
+        self.len() == other.len()
+            && self.iter().zip(other.iter()).all(|(a, b)| a.ids == b.ids && a.position == b.position)
+    }
+
+    pub fn id(&self, index: usize) -> &str {
+        self[index].id()
+    }
+
+    /// `None` for a station that was added after this list was read.
+    pub fn index_of_key(&self, key: i32) -> Option<usize> {
+        self.index_of_key.get(key as usize).copied()
+    }
+
+    pub fn index_of_id(&self, id: &str) -> Option<usize> {
+        self.index_of_id.get(id).copied()
+    }
+
+    pub fn find(&self, id: &str) -> Result<usize> {
+        self.index_of_id(id).ok_or_else(|| Error::NotFound(format!("this system has no station {id:?}")))
+    }
+
+    /// The stations of a comma-separated list, each once. An id that itself holds commas may stand alone.
+    pub fn find_all(&self, ids: &str) -> Result<Vec<usize>> {
+        if let Some(index) = self.index_of_id(ids) {
+            return Ok(vec![index]);
+        }
+        let mut found = ids.split(',').map(|id| self.find(id.trim())).collect::<Result<Vec<_>>>()?;
+        found.sort_unstable();
+        found.dedup();
+        Ok(found)
+    }
+}

@@ -1,0 +1,8 @@
+//! Outgoing HTTP.
+
+/// Starts an HTTP client. TLS uses `ring`, which builds far faster than the default provider.
+pub fn client() -> reqwest::ClientBuilder {
+    #[expect(deprecated, reason = "it lacks only post-quantum key exchange")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    reqwest::Client::builder()
+}

@@ -1,0 +1,163 @@
+//! Stores uploads, all or nothing, and undoes it.
+
+mod records;
+mod stations;
+mod trips;
+
+use std::sync::Arc;
+
+use dockcast_domain::{
+    calendar::CalendarDay,
+    stations::Sighting,
+    time::{Clock, Hour},
+};
+use dockcast_files::{self, Absent, Feed, FileError, ReadReport, TripOptions, Upload, WeatherHour};
+
+use crate::{
+    compute,
+    error::{Error, Result},
+    server::app::App,
+    store,
+    store::{
+        Change,
+        imports::{Import, ImportKind, Summary},
+    },
+};
+
+/// How to read an upload.
+pub enum Reading {
+    Trips(Box<TripOptions>),
+    Records { absent: Option<Absent>, date_format: Option<String> },
+    Weather,
+    Calendar,
+    Stations,
+}
+
+pub struct Request {
+    pub system: String,
+    pub actor: String,
+    pub label: Option<String>,
+    pub dry_run: bool,
+    pub reading: Reading,
+    pub upload: Upload,
+}
+
+enum Content {
+    Trips(dockcast_files::Trips),
+    Records(dockcast_files::Records),
+    Weather(Vec<WeatherHour>, ReadReport),
+    Calendar(Vec<CalendarDay>, ReadReport),
+    Stations(Vec<Sighting>, ReadReport),
+}
+
+impl Reading {
+    fn kind(&self) -> ImportKind {
+        match self {
+            Self::Trips(_) => ImportKind::Trips,
+            Self::Records { .. } => ImportKind::Records,
+            Self::Weather => ImportKind::Weather,
+            Self::Calendar => ImportKind::Calendar,
+            Self::Stations => ImportKind::Stations,
+        }
+    }
+
+    fn read(self, upload: &Upload, clock: &Clock, now: Hour) -> Result<Content, FileError> {
+        match self {
+            Self::Trips(options) => {
+                dockcast_files::read_trips(upload, clock, &options, now).map(Content::Trips)
+            }
+            Self::Records { absent, date_format } => {
+                dockcast_files::read_records(upload, clock, absent, date_format.as_deref())
+                    .map(Content::Records)
+            }
+            Self::Weather => dockcast_files::read_weather(upload, clock)
+                .map(|(hours, report)| Content::Weather(hours, report)),
+            Self::Calendar => {
+                dockcast_files::read_calendar(upload).map(|(days, report)| Content::Calendar(days, report))
+            }
+            Self::Stations => dockcast_files::read_station_list(upload)
+                .map(|(list, report)| Content::Stations(list, report)),
+        }
+    }
+}
+
+pub async fn run(app: Arc<App>, request: Request) -> Result<Import> {
+    let Request { system, actor, label, dry_run, reading, upload } = request;
+    let clock = store::systems::get(&app.pool, &system).await?.clock()?;
+    let (kind, now, zone) = (reading.kind(), clock.current_hour(), clock.zone().clone());
+    let _memory = match upload {
+        Upload::Spooled(_) => Some(app.large_imports.wait().await),
+        Upload::Memory(_) => None,
+    };
+    let (_turn, content) =
+        (app.writers.wait().await, compute::in_background(move || reading.read(&upload, &clock, now)));
+    let content = content.await??;
+
+    let mut change = Change::begin(&app.pool, &system, &actor).await?;
+    if *change.system.clock()?.zone() != zone {
+        return Err(Error::Conflict(
+            "the system's time zone changed during the upload; send it again".into(),
+        ));
+    }
+    let id = store::imports::begin(&mut change, kind, label.as_deref()).await?;
+    let summary = match content {
+        Content::Trips(trips) => trips::add(&mut change, id, trips).await?,
+        Content::Records(records) => records::add(&mut change, id, records, now).await?,
+        Content::Weather(hours, report) => {
+            store::weather::add(&mut change, Some(id), &hours).await?;
+            Summary { report, ..Default::default() }
+        }
+        Content::Calendar(days, report) => {
+            store::calendar::add(&mut change, id, &days).await?;
+            Summary { report, ..Default::default() }
+        }
+        Content::Stations(sightings, report) => stations::identify(&mut change, sightings, report).await?.1,
+    };
+    let import = store::imports::finish(&mut change, id, &summary).await?;
+    if !dry_run {
+        change.audit(&format!("made import {id}")).await?;
+        app.commit(change).await?;
+    }
+    Ok(import)
+}
+
+/// Leaves the counts as if the import had never been made. The stations that it named stay known.
+pub async fn undo(app: &App, system: &str, id: i64, actor: &str) -> Result<Import> {
+    let _turn = app.writers.wait().await;
+    let system_id = store::systems::get(&app.pool, system).await?.id;
+    let import = store::imports::get(&app.pool, system_id, id).await?;
+    let mut change = Change::begin(&app.pool, system, actor).await?;
+    let undone = store::imports::mark_undone(&mut change, id).await?;
+    match import.kind {
+        ImportKind::Trips => trips::remove(&mut change, id, &import.summary).await?,
+        ImportKind::Records => records::remove(&mut change, id).await?,
+        ImportKind::Weather => store::weather::remove(&mut change, id).await?,
+        ImportKind::Calendar => store::calendar::remove(&mut change, id).await?,
+        ImportKind::Stations => {
+            return Err(Error::Conflict("a station list cannot be undone; upload a corrected one".into()));
+        }
+    }
+    change.audit(&format!("undid import {id}")).await?;
+    app.commit(change).await?;
+    Ok(undone)
+}
+
+/// Stores a GBFS document, and returns its summary and its `ttl` in seconds. These come every
+/// minute, so they are not listed as imports; only those that `actor` posts are audited.
+pub async fn gbfs(app: &App, system: &str, actor: Option<&str>, upload: Upload) -> Result<(Summary, u64)> {
+    let _turn = app.writers.wait().await;
+    let document = compute::briefly(move || dockcast_files::read_gbfs(&upload)).await??;
+    let mut change = Change::begin(&app.pool, system, actor.unwrap_or_default()).await?;
+    let summary = match document.feed {
+        Feed::Information(sightings) => stations::identify(&mut change, sightings, document.report).await?.1,
+        Feed::Status(reports) => {
+            store::stock::record(&mut change, &reports).await?;
+            Summary { report: document.report, ..Default::default() }
+        }
+    };
+    if actor.is_some() {
+        change.audit("posted a GBFS document").await?;
+    }
+    app.commit(change).await?;
+    Ok((summary, document.ttl_seconds))
+}

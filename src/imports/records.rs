@@ -1,0 +1,94 @@
+//! Station-hour records: the last upload that gave a count sets it.
+
+use std::collections::BTreeMap;
+
+use dockcast_domain::time::{DAY, Hour, Span};
+use dockcast_files::Records;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    error::Result,
+    store,
+    store::{
+        Change,
+        counts::{HourRow, NOT_GIVEN, Source},
+        imports::Summary,
+    },
+};
+
+/// One hour of one import. A day of these is a stored format.
+#[derive(Serialize, Deserialize)]
+struct RecordedHour {
+    hour: Hour,
+    /// The hour had ended when it was uploaded.
+    complete: bool,
+    /// Station keys, with their departures and arrivals.
+    cells: Vec<(i32, [i32; 2])>,
+}
+
+pub async fn add(change: &mut Change, import_id: i64, upload: Records, now: Hour) -> Result<Summary> {
+    let (keys, mut summary) = super::stations::identify(change, upload.sightings, upload.report).await?;
+    for day in upload.records.chunk_by(|a, b| a.hour.div_euclid(DAY) == b.hour.div_euclid(DAY)) {
+        let hours = day.chunk_by(|a, b| a.hour == b.hour).map(|records| {
+            let cells = records.iter().map(|record| {
+                let arrivals = record.arrivals.map_or(NOT_GIVEN, u32::cast_signed);
+                (keys[record.station as usize].cast_signed(), [record.departures.cast_signed(), arrivals])
+            });
+            RecordedHour { hour: records[0].hour, complete: records[0].hour < now, cells: cells.collect() }
+        });
+        let hours: Vec<_> = hours.collect();
+        let (day, packed) = (day[0].hour.div_euclid(DAY), postcard::to_stdvec(&hours)?);
+        store::imports::add_day(change, Source::Records, day, import_id, &packed).await?;
+
+        let numbers: Vec<_> = hours.iter().map(|recorded| recorded.hour).collect();
+        let mut rows = store::counts::take(change, Source::Records, &numbers).await?;
+        rows.iter_mut().zip(hours).for_each(|(row, recorded)| overlay(row, recorded));
+        store::counts::put(change, rows).await?;
+        for hour in numbers.into_iter().filter(|&hour| hour < now) {
+            match summary.coverage.last_mut() {
+                Some(span) if span.to == hour => span.to += 1,
+                _ => summary.coverage.push(Span::new(hour, hour + 1)),
+            }
+        }
+    }
+    if upload.records.last().is_some_and(|record| record.hour >= now) {
+        let note =
+            "Counts for hours that have not ended are kept, but cover nothing until they are sent again.";
+        summary.report.notes.push(note.into());
+    }
+    Ok(summary)
+}
+
+/// Rebuilds the import's days from the other imports.
+pub async fn remove(change: &mut Change, import_id: i64) -> Result<()> {
+    let days = store::imports::days(change, import_id).await?;
+    store::imports::remove_days(change, import_id).await?;
+    for day in days {
+        let hours: Vec<_> = (day * DAY..(day + 1) * DAY).collect();
+        store::counts::take(change, Source::Records, &hours).await?;
+        let mut rows: Vec<_> = hours.iter().map(|&hour| HourRow::empty(hour, Source::Records)).collect();
+        for other in store::imports::packed_days(change, Source::Records, day).await? {
+            for recorded in postcard::from_bytes::<Vec<RecordedHour>>(&other.packed)? {
+                overlay(&mut rows[recorded.hour.rem_euclid(DAY) as usize], recorded);
+            }
+        }
+        store::counts::put(change, rows).await?;
+    }
+    Ok(())
+}
+
+/// Blank arrivals leave those that were stored.
+fn overlay(row: &mut HourRow, recorded: RecordedHour) {
+    let mut cells: BTreeMap<_, _> = row.cells().collect();
+    let mut added = Vec::new();
+    for (key, [departures, arrivals]) in recorded.cells {
+        match cells.get_mut(&key) {
+            Some(cell) => *cell = [departures, if arrivals == NOT_GIVEN { cell[1] } else { arrivals }],
+            None => added.push((key, [departures, arrivals])),
+        }
+    }
+    // Collecting builds the tree in bulk, several times as fast as inserting.
+    cells.append(&mut added.into_iter().collect());
+    row.set_cells(cells.into_iter());
+    row.covers_departures = row.covers_departures.max(recorded.complete.into());
+}

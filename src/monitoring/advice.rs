@@ -1,0 +1,93 @@
+//! Whether it is time to re-adapt.
+
+use dockcast_domain::time::{DAY, Hour};
+use dockcast_model::Scores;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    error::Result,
+    serving::Forecaster,
+    store::issued::{DayScores, IssuedDay},
+};
+
+const JUDGED_DAYS: usize = 14;
+const FEWEST_DAYS: usize = 7;
+const MAX_AGE: Hour = 365 * DAY;
+/// Limits on the median day, so that a storm or two do not count as drift.
+const MAX_LOSS_OVER_BASELINE: f64 = 1.02;
+const MAX_BIAS: f64 = 0.2;
+const MIN_COVERAGE: f64 = 0.72;
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Advice {
+    /// Whether a re-adaptation is recommended.
+    pub due: bool,
+    /// Why, in plain words.
+    pub reason: String,
+}
+
+/// The scored days among the champion's latest.
+fn judged(days: &[IssuedDay], champion: Option<i64>) -> Vec<&DayScores> {
+    let own = days.iter().rev().filter(|day| Some(day.model_id) == champion);
+    own.filter_map(|day| day.scores.as_deref())
+        .filter(|day| day.model.scores().count > 0)
+        .take(JUDGED_DAYS)
+        .collect()
+}
+
+/// The scores over the days that the advice rests on.
+pub fn pooled(days: &[IssuedDay], champion: Option<i64>) -> DayScores {
+    let mut all = DayScores::default();
+    for day in judged(days, champion) {
+        all.model.merge(&day.model);
+        all.baseline.merge(&day.baseline);
+    }
+    all
+}
+
+/// `days` are the system's issued days, oldest first.
+pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advice> {
+    let history = &forecaster.history;
+    let Some(id) = history.system.champion_id else {
+        return Ok(Advice { due: true, reason: "There is no model yet. Import data, then adapt.".into() });
+    };
+    let fitted_until = forecaster.model(None).await?.recipe.target.to;
+    let age = history.data.map_or(0, |data| data.to - fitted_until);
+    let days: Vec<_> =
+        judged(days, Some(id)).iter().map(|day| (day.model.scores(), day.baseline.scores())).collect();
+    let median = |measure: fn(&Scores, &Scores) -> Option<f64>| {
+        let mut values: Vec<_> = days.iter().filter_map(|(ours, usual)| measure(ours, usual)).collect();
+        values.sort_by(f64::total_cmp);
+        (values.len() >= FEWEST_DAYS).then(|| values[values.len() / 2])
+    };
+    let loss = median(|ours, usual| Some(ours.pinball? / usual.pinball.filter(|&loss| loss > 0.0)?));
+    let findings = [
+        (age >= MAX_AGE).then(|| {
+            format!("the model was fitted on data that is {} days older than the newest", age / DAY)
+        }),
+        (loss.filter(|&ratio| ratio > MAX_LOSS_OVER_BASELINE)).map(|ratio| {
+            format!("its error is {:.0}% above the hour-of-week average's", 100.0 * (ratio - 1.0))
+        }),
+        (median(|ours, _| ours.bias).filter(|bias| bias.abs() > MAX_BIAS)).map(|bias| {
+            format!(
+                "it forecasts {:.0}% too {} trips",
+                100.0 * bias.abs(),
+                if bias > 0.0 { "many" } else { "few" }
+            )
+        }),
+        (median(|ours, _| ours.coverage).filter(|&coverage| coverage < MIN_COVERAGE))
+            .map(|coverage| format!("its 80% ranges hold only {:.0}% of the counts", 100.0 * coverage)),
+    ];
+    let findings: Vec<_> = findings.into_iter().flatten().collect();
+    let reason = match (findings.is_empty(), days.len()) {
+        (false, _) => format!("Re-adapt: {}.", findings.join("; ")),
+        (true, scored @ ..FEWEST_DAYS) => {
+            format!("Too early to tell: {scored} of {FEWEST_DAYS} days are scored.")
+        }
+        (true, scored) => {
+            format!("No need to re-adapt: error, bias and ranges were sound over the last {scored} days.")
+        }
+    };
+    Ok(Advice { due: !findings.is_empty(), reason })
+}

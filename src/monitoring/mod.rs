@@ -1,0 +1,9 @@
+//! How the forecasts that were issued have fared, and whether it is time to re-adapt.
+
+mod advice;
+mod days;
+mod issuing;
+mod scoring;
+
+pub use advice::{Advice, advise, pooled};
+pub use days::{record, review};

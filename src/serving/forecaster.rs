@@ -1,0 +1,173 @@
+//! Makes one revision's forecasts, and keeps the last few.
+
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+use dockcast_domain::time::{DAY, Hour, LocalTime, Span};
+use dockcast_model::Forecast;
+use parking_lot::Mutex;
+use sqlx::PgPool;
+
+use super::{
+    cache::{ModelCache, Recent},
+    model::StoredModel,
+    state::RunningState,
+};
+use crate::{
+    compute,
+    error::{Error, Result},
+    history::{History, covariates, panels},
+};
+
+/// States are kept at the last few UTC midnights of data, so that a late correction replays little.
+const CHECKPOINT_DAYS: Hour = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct ForecastQuery {
+    /// `None` is the champion.
+    pub model: Option<i64>,
+    pub from: Hour,
+    pub hours: usize,
+    /// A station to forecast although it is not active.
+    pub also: Option<usize>,
+}
+
+/// Whole days of forecasts for every active station.
+pub struct ServedForecast {
+    pub model: Arc<StoredModel>,
+    pub from: Hour,
+    pub hours: Vec<LocalTime>,
+    pub last_data: Option<LocalTime>,
+    pub active: Vec<bool>,
+    pub flows: Forecast,
+    /// By station: the API's default answer, once it has been written.
+    pub answers: Vec<OnceLock<Bytes>>,
+}
+
+impl ServedForecast {
+    pub fn active_stations(&self) -> Vec<usize> {
+        (0..self.active.len()).filter(|&station| self.active[station]).collect()
+    }
+}
+
+pub struct Forecaster {
+    pub history: Arc<History>,
+    active: tokio::sync::OnceCell<Vec<bool>>,
+    cache: Mutex<ModelCache>,
+    forecasts: Mutex<Recent<(ForecastQuery, Arc<ServedForecast>), 8>>,
+    /// One forecast is made at a time, so that callers who ask for the same one share it.
+    forecasting: tokio::sync::Mutex<()>,
+}
+
+impl Forecaster {
+    /// For the present revision, with those of `previous`'s states that still hold.
+    pub(super) async fn load(pool: &PgPool, slug: &str, previous: Option<&Self>) -> Result<Self> {
+        let (history, outdated) =
+            History::load(pool, slug, previous.map(|previous| &*previous.history)).await?;
+        let cache =
+            previous.map(|previous| previous.cache.lock().carried_over(history.system.champion_id, outdated));
+        let (active, forecasts, forecasting) = Default::default();
+        Ok(Self {
+            history: history.into(),
+            active,
+            cache: Mutex::new(cache.unwrap_or_default()),
+            forecasts,
+            forecasting,
+        })
+    }
+
+    /// By station: whether it is active at the end of the data.
+    pub async fn active(&self) -> Result<&[bool]> {
+        let find = async || {
+            let recent = self.history.recent();
+            let presence = match self.model(None).await {
+                // The champion's state knows already, and is seldom more than an hour behind.
+                Ok(champion) => self.state_at(&champion, recent.to).await?.presence.clone(),
+                Err(_) => panels::with_hindsight(&self.history, recent).await?.presence,
+            };
+            Ok::<_, Error>(presence.active(&self.history.stations))
+        };
+        Ok(self.active.get_or_try_init(find).await?)
+    }
+
+    /// `None` is the champion.
+    pub async fn model(&self, id: Option<i64>) -> Result<Arc<StoredModel>> {
+        let id = id.or(self.history.system.champion_id).ok_or_else(|| {
+            Error::Conflict("this system has no model yet: import data, then start an adaptation".into())
+        })?;
+        if let Some(model) = self.cache.lock().models.iter().find(|model| model.id == id) {
+            return Ok(model.clone());
+        }
+        let model = Arc::new(StoredModel::open(&self.history, id).await?);
+        self.cache.lock().models.add(model.clone());
+        Ok(model)
+    }
+
+    pub async fn forecast(&self, query: ForecastQuery) -> Result<Arc<ServedForecast>> {
+        let query = ForecastQuery { hours: query.hours.next_multiple_of(DAY as usize), ..query };
+        match self.made(query) {
+            Some(forecast) => Ok(forecast),
+            // Boxed, so that the common case does not carry this future's size.
+            None => Box::pin(self.make(query)).await,
+        }
+    }
+
+    /// A forecast that includes `station`, active or not, and whether it is active.
+    pub async fn forecast_with(
+        &self,
+        query: ForecastQuery,
+        station: usize,
+    ) -> Result<(Arc<ServedForecast>, bool)> {
+        let forecast = self.forecast(query).await?;
+        if forecast.active[station] {
+            return Ok((forecast, true));
+        }
+        Ok((self.forecast(ForecastQuery { also: Some(station), ..query }).await?, false))
+    }
+
+    fn made(&self, query: ForecastQuery) -> Option<Arc<ServedForecast>> {
+        self.forecasts.lock().iter().find(|(made, _)| *made == query).map(|(_, forecast)| forecast.clone())
+    }
+
+    async fn make(&self, query: ForecastQuery) -> Result<Arc<ServedForecast>> {
+        let _turn = self.forecasting.lock().await;
+        if let Some(forecast) = self.made(query) {
+            return Ok(forecast);
+        }
+        let (history, model) = (&self.history, self.model(query.model).await?);
+        let state = self.state_at(&model, query.from).await?;
+        let span = Span::new(query.from, query.from + query.hours as Hour);
+        let covariates = covariates::read(history, span).await?;
+        let last_data = state.presence.last_data.map(|hour| history.clock.show(hour));
+        let mut active = state.presence.active(&history.stations);
+        query.also.into_iter().for_each(|station| active[station] = true);
+        let (flows, active) =
+            compute::briefly(move || (state.model.forecast(&covariates, &active), active)).await?;
+        let hours = span.hours().map(|hour| history.clock.show(hour)).collect();
+        let answers = vec![OnceLock::new(); active.len()];
+        let forecast =
+            Arc::new(ServedForecast { model, from: query.from, hours, last_data, active, flows, answers });
+        self.forecasts.lock().add((query, forecast.clone()));
+        Ok(forecast)
+    }
+
+    /// The model's state at `until`, advanced from the nearest one in memory.
+    async fn state_at(&self, model: &StoredModel, until: Hour) -> Result<Arc<RunningState>> {
+        let (history, nearest) = (&self.history, self.cache.lock().nearest(model, until));
+        let mut state = match nearest {
+            Some(state) if state.next == until => return Ok(state),
+            Some(state) => RunningState::clone(&state),
+            None => RunningState::first(history, model, until).await?,
+        };
+        let last_day = until.min(history.data.map_or(until, |data| data.to)).div_euclid(DAY);
+        for midnight in (last_day + 1 - CHECKPOINT_DAYS..=last_day).map(|day| day * DAY) {
+            if midnight > state.next.max(model.recipe.target.from) {
+                state = state.advance(history, midnight).await?;
+                self.cache.lock().checkpoints.add((model.id, Arc::new(state.clone())));
+            }
+        }
+        let state = Arc::new(state.advance(history, until).await?);
+        self.cache.lock().origins.add((model.id, state.clone()));
+        Ok(state)
+    }
+}

@@ -1,0 +1,14 @@
+//! Champions, their running state, and the forecasts made from it.
+
+pub mod bundle;
+mod cache;
+mod forecaster;
+mod model;
+mod registry;
+mod state;
+pub mod stock;
+
+pub use forecaster::{ForecastQuery, Forecaster, ServedForecast};
+pub use model::StoredModel;
+pub use registry::Registry;
+pub use state::RunningState;

@@ -1,0 +1,64 @@
+//! A model's running state. It is a function of the model and of the counts before its hour, and nothing else.
+
+use dockcast_domain::time::{ACCEPTED, Hour, Span, WEEK};
+use dockcast_model::ModelState;
+
+use super::model::StoredModel;
+use crate::{
+    compute,
+    error::Result,
+    history::{FOUR_WEEKS, History, Presence, covariates, panels},
+};
+
+#[derive(Clone)]
+pub struct RunningState {
+    /// Every earlier hour has been taken in.
+    pub next: Hour,
+    pub model: ModelState,
+    pub presence: Presence,
+}
+
+impl RunningState {
+    /// The earliest state from which `model` can advance to `until`.
+    pub async fn first(history: &History, model: &StoredModel, until: Hour) -> Result<Self> {
+        let data_end = history.extent(Span::new(ACCEPTED.from, until)).await?.map_or(until, |data| data.to);
+        let (start, stations) = (model.recipe.target.from, &history.stations);
+        let mut presence = Presence::new(stations.len());
+        let (next, model) = if until >= start {
+            // Which stations are active may depend on hours before the target. The extra week is for checkpoints.
+            if let Some(before) = history.extent(Span::new(data_end - FOUR_WEEKS - WEEK, start)).await? {
+                panels::read(history, before, &mut presence).await?;
+            }
+            presence.open_only(model.recipe.open_at_start.iter().filter_map(|id| stations.index_of_id(id)));
+            (start, model.model.prior_state(stations))
+        } else {
+            // The model's prior may hold counts from after `until`, so the state starts empty.
+            (data_end - 2 * FOUR_WEEKS, model.model.blank_state(stations))
+        };
+        Ok(Self { next, model, presence })
+    }
+
+    /// Takes in the stored hours before `until`, a week at a time so that memory stays bounded.
+    pub async fn advance(mut self, history: &History, until: Hour) -> Result<Self> {
+        while self.next < until {
+            let rest = Span::new(self.next, until);
+            let data_start = history.extent(rest).await?.map_or(until, |data| data.from);
+            let gap = Span::new(self.next, data_start);
+            let data = Span::new(data_start, data_start + WEEK).intersect(rest);
+            let passed = if gap.is_empty() { Vec::new() } else { covariates::read(history, gap).await? };
+            let panel = if data.is_empty() {
+                None
+            } else {
+                Some(panels::read(history, data, &mut self.presence).await?)
+            };
+            self.next = data.to;
+            self = compute::briefly(move || {
+                passed.iter().for_each(|covariates| self.model.pass(covariates));
+                panel.iter().for_each(|panel| self.model.replay(panel));
+                self
+            })
+            .await?;
+        }
+        Ok(self)
+    }
+}
