@@ -3,9 +3,9 @@
 
 use std::time::Instant;
 
-use dockcast_model::{
-    numerics::random::stream,
-    numerics::sinkhorn::{Cloud, Solver},
+use dockcast_model::numerics::{
+    random::stream,
+    sinkhorn::{Cloud, Solver},
 };
 use ndarray::Array2;
 use rand::RngExt;

@@ -2,6 +2,8 @@
 //!
 //! `docs/architecture.md` shows how the modules fit together.
 
+#![expect(missing_docs, reason = "only the binary, the tests and the benchmarks use this library")]
+
 pub mod api;
 pub mod cli;
 pub mod compute;

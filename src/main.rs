@@ -1,3 +1,5 @@
+//! The `dockcast` command.
+
 use std::process::ExitCode;
 
 #[global_allocator]

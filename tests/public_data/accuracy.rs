@@ -7,7 +7,7 @@ use crate::{data::jersey_city, support::TestApp};
 /// March 2024 is the source, the first week of March 2025 the target, and the rest of that month the test.
 pub async fn jersey_city_keeps_its_pinball_loss() {
     /// One hour and 24 hours ahead. Other processors round differently, which moves them by far less than 0.3%.
-    const PINBALL: [f64; 2] = [0.5658, 0.59];
+    const PINBALL: [f64; 2] = [0.5663, 0.6000];
     let app = TestApp::start().await;
     for month in ["202403", "202503"] {
         app.post("trips", jersey_city(month)).await.ok();

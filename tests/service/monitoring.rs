@@ -113,10 +113,6 @@ async fn reading_the_monitoring_stores_nothing_and_agrees_with_what_a_worker_sto
     assert_eq!((read.len(), app.database.execute("select from issued_forecasts").await), (3, 0));
 
     let app = app.restart(&[]).await;
-    eventually("a worker has scored the days", async || {
-        (app.database.execute("select from issued_forecasts where scores is not null").await == 3)
-            .then_some(())
-    })
-    .await;
+    app.database.has_scored(3).await;
     assert_eq!(app.csv("monitoring").await, read);
 }

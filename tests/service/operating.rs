@@ -16,19 +16,19 @@ async fn metrics(api: &Api) -> BTreeMap<String, f64> {
 }
 
 /// A champion, with two days of scored forecasts and an hour of stock.
-async fn live_a_little(api: &Api) {
+async fn live_a_little(api: &Api, database: &Database) {
     let (city, later) = (load_two_years(api).await, span("2025-04-15", "2025-04-17"));
     api.adapt(json!({})).await;
     api.post("records", city.records_csv(later)).await.ok();
     api.post("gbfs", city.station_status(later.to).to_string()).await.ok();
-    api.get("monitoring").await.ok();
+    database.has_scored(2).await;
 }
 
 #[tokio::test]
 async fn metrics_and_json_logs_tell_of_requests_jobs_data_and_errors() {
     let database = Database::create().await;
     let mut server = Process::on(&database, &["--log", "info"]).await;
-    live_a_little(&server.create_system(NEW_YORK).await).await;
+    live_a_little(&server.create_system(NEW_YORK).await, &database).await;
     server.logs(r#""message":"succeeded""#).await;
     server.get("stations/nowhere/forecast").await.refused(404, "nowhere");
 
@@ -84,7 +84,7 @@ fn limits_that_would_stop_all_work_are_refused() {
 #[tokio::test]
 async fn what_is_older_than_its_retention_goes_and_the_rest_stays() {
     let mut app = TestApp::start().await;
-    live_a_little(&app).await;
+    live_a_little(&app, &app.database).await;
     let forecasts = app.csv("forecasts").await;
     let tables = [
         ("jobs", "finished_at", "--keep-jobs-days"),

@@ -10,8 +10,8 @@ use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use serde_json::{Value, json};
 
 use crate::support::{
-    Api, Database, NEW_YORK, On, Process, Row, TestApp, Trip, eventually, load_two_years, own_cluster,
-    run_client, span, trips_csv,
+    Api, Database, NEW_YORK, On, Process, Row, TestApp, Trip, load_two_years, own_cluster, run_client, span,
+    trips_csv,
 };
 
 pub const FORECAST: &str = "forecasts?from=2025-04-17T07:00:00-04:00&hours=6&quantiles=";
@@ -31,10 +31,7 @@ pub async fn fill(api: &Api, database: &Database) {
     api.adapt(json!({})).await;
     api.post("records", city.records_csv(later)).await.ok();
     api.post("gbfs", city.station_status(later.to).to_string()).await.ok();
-    eventually("the days are issued and scored", async || {
-        (database.execute("select from issued_forecasts where scores is not null").await == 2).then_some(())
-    })
-    .await;
+    database.has_scored(2).await;
     api.for_system("trips").create_system(NEW_YORK).await.post("trips", trips()).await.ok();
 }
 

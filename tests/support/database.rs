@@ -51,6 +51,13 @@ impl Database {
         sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut self.connect().await).await.unwrap().rows_affected()
     }
 
+    /// Waits for a worker to have issued and scored this many days.
+    pub async fn has_scored(&self, days: u64) {
+        const SCORED: &str = "select from issued_forecasts where scores is not null";
+        super::eventually("the days are scored", async || (self.execute(SCORED).await == days).then_some(()))
+            .await;
+    }
+
     /// Waits for PostgreSQL to notice that the processes that were connected have ended.
     pub async fn is_left_alone(&self) {
         const OTHERS: &str = "select from pg_stat_activity where datname = current_database() and backend_type = 'client backend' and pid <> pg_backend_pid()";

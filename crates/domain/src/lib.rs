@@ -1,7 +1,5 @@
 //! Hours and clocks, calendars, places, and stations and their identity.
 
-#![warn(missing_docs)]
-
 pub mod calendar;
 pub mod notes;
 pub mod place;

@@ -2,8 +2,6 @@
 //!
 //! Every reader gets its rows from `table`, whatever the file's kind. `docs/files.md` states the rules.
 
-#![warn(missing_docs)]
-
 mod calendar;
 mod datetime;
 mod error;

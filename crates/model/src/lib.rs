@@ -57,8 +57,6 @@
 //! # Ok::<(), dockcast_model::ModelError>(())
 //! ```
 
-#![warn(missing_docs)]
-
 mod anchor;
 mod artifact;
 mod data;
