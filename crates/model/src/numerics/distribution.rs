@@ -104,23 +104,17 @@ struct ShiftedGamma {
     root_deviation: f64,
 }
 
-/// Tukey's lambda distribution with these constants follows the normal's quantiles within 0.01 from 1% to 99%.
-const TUKEY: (f64, f64) = (0.14, 4.91);
-
 impl ShiftedGamma {
     fn quantile(&self, level: f64) -> f64 {
-        let normal = TUKEY.1 * (level.powf(TUKEY.0) - (1.0 - level).powf(TUKEY.0));
+        let normal = distrs::Normal::ppf(level, 0.0, 1.0);
         self.start
             + self.shifted_mean
                 * (1.0 - self.root_deviation.powi(2) + normal * self.root_deviation).max(0.0).powi(3)
     }
 
     fn cumulative(&self, value: f64) -> f64 {
-        let halve = |(low, high): (f64, f64), _| {
-            let middle = low.midpoint(high);
-            if self.quantile(middle) <= value { (middle, high) } else { (low, middle) }
-        };
-        (0..16).fold((0.0, 1.0), halve).0
+        let root = ((value - self.start) / self.shifted_mean).cbrt();
+        distrs::Normal::cdf(root, 1.0 - self.root_deviation.powi(2), self.root_deviation)
     }
 }
 
