@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs, io::Read, path::Path};
 
 use dockcast_domain::{
-    stations::{Sighting, Station, group, in_area, resolve},
+    stations::{Sighting, Station, from_rows, in_area, resolve},
     time::{ACCEPTED, Clock},
 };
 use dockcast_files::{TripOptions, Trips, Upload, read_station_list, read_trips};
@@ -59,32 +59,36 @@ fn checked(folder: &str, zone: &str) -> Vec<Vec<Sighting>> {
     stations
 }
 
-fn groups<'a>(uploads: impl Iterator<Item = &'a Vec<Sighting>>) -> Vec<Station> {
+fn stations_of<'a>(uploads: impl Iterator<Item = &'a Vec<Sighting>>) -> Vec<Station> {
     let mut stations = Vec::new();
     uploads.for_each(|sightings| drop(resolve(&mut stations, sightings).unwrap()));
-    group(&stations)
+    from_rows(&stations)
 }
 
 pub async fn jersey_city_has_the_same_stations_in_any_order() {
     let months = checked("jersey-city", "America/New_York");
-    let ids = |groups: Vec<Station>| groups.into_iter().map(|group| group.ids).collect::<BTreeSet<_>>();
-    let forwards = groups(months.iter());
+    let ids =
+        |stations: Vec<Station>| stations.into_iter().map(|station| station.ids).collect::<BTreeSet<_>>();
+    let forwards = stations_of(months.iter());
     let is_old = |id: &String| id.len() == 4 && id.starts_with('3');
-    assert!(forwards.iter().filter(|group| group.departed.is_some()).all(|group| !is_old(&group.ids[0])));
+    assert!(
+        forwards.iter().filter(|station| station.departed.is_some()).all(|station| !is_old(&station.ids[0]))
+    );
     for stride in [3, 5, 9, 11, 13] {
         let shuffled = (0..months.len()).map(|n| &months[(n * stride + stride) % months.len()]);
-        assert_eq!(ids(groups(shuffled)), ids(forwards.clone()));
+        assert_eq!(ids(stations_of(shuffled)), ids(forwards.clone()));
     }
 
     let feed = data::read("gbfs/v1.1-citibike-2024/station_information.json");
     let feed = read_station_list(&Upload::Memory(feed.into())).unwrap().0;
-    let all = groups(months.iter().chain([&feed]));
-    let is_local = |group: &Station| group.ids.iter().any(|id| id.starts_with("JC") || id.starts_with("HB"));
-    let mut in_feed = all.iter().zip(in_area(&all)).filter(|(group, _)| group.capacity.is_some());
-    assert!(in_feed.all(|(group, is_in)| !is_in || is_local(group)));
+    let all = stations_of(months.iter().chain([&feed]));
+    let is_local =
+        |station: &Station| station.ids.iter().any(|id| id.starts_with("JC") || id.starts_with("HB"));
+    let mut in_feed = all.iter().zip(in_area(&all)).filter(|(station, _)| station.capacity.is_some());
+    assert!(in_feed.all(|(station, is_in)| !is_in || is_local(station)));
     assert!(
         all.iter()
-            .filter(|group| is_local(group) && group.capacity.is_some() && group.departed.is_some())
+            .filter(|station| is_local(station) && station.capacity.is_some() && station.departed.is_some())
             .count()
             > 75
     );
@@ -92,7 +96,7 @@ pub async fn jersey_city_has_the_same_stations_in_any_order() {
 
 pub async fn chicago_and_the_hourly_files_have_their_totals_and_no_merges() {
     for (folder, zone) in [("chicago", "America/Chicago"), ("jersey-city-hourly", "America/New_York")] {
-        let groups = groups(checked(folder, zone).iter());
-        assert!(groups.iter().all(|group| group.ids.len() == 1 && !group.ids[0].contains('~')));
+        let stations = stations_of(checked(folder, zone).iter());
+        assert!(stations.iter().all(|station| station.ids.len() == 1 && !station.ids[0].contains('~')));
     }
 }
