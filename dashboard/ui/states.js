@@ -71,3 +71,19 @@ export function toast(tone, text) {
   const message = byId("toasts").appendChild(notice(tone, text));
   setTimeout(() => message.remove(), tone === "good" ? TOAST_MS : 2 * TOAST_MS);
 }
+
+/**
+ * What should be known before acting on an answer.
+ * @param {Api["System"]} system @param {{warnings: Api["Warning"][]}} answer
+ */
+export const warnings = (system, answer) => [
+  ...(system.archive
+    ? [
+        notice(
+          "info",
+          "The counts ended long ago, so the forecast starts where they end. Import newer trips to forecast today.",
+        ),
+      ]
+    : []),
+  ...answer.warnings.map(({ code, message }) => notice(code === "implausible-counts" ? "warning" : "info", message)),
+];

@@ -18,6 +18,10 @@ pub struct DayCoverage {
     /// 23, 24 or 25.
     pub hours: usize,
     pub covered_hours: usize,
+    /// Covered hours that are held back as implausible.
+    pub implausible_hours: usize,
+    /// Hours in a declared closure of the whole system.
+    pub closed_hours: usize,
     /// Each hour's total from records or, where that is more, from trips.
     pub departures: i64,
 }
@@ -34,14 +38,16 @@ pub async fn list_days(
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
     let history = app.systems.history(&path.system).await?;
-    let days = aggregates::daily_sums(&history, bounds.span(&history.clock, ACCEPTED)?).await?;
+    let days = aggregates::daily_sums(&history, bounds.span(&history.clock, ACCEPTED)?);
     let days = days.into_iter().map(|sum| DayCoverage {
         date: history.clock.date(sum.day.from).to_string(),
         hours: sum.day.len(),
         covered_hours: sum.covered_hours,
+        implausible_hours: sum.implausible_hours,
+        closed_hours: sum.closed_hours,
         departures: sum.departures,
     });
-    paging.answer(days.collect(), "date,hours,covered_hours,departures")
+    paging.answer(days.collect(), "date,hours,covered_hours,departures,implausible_hours,closed_hours")
 }
 
 #[derive(Serialize, ToSchema)]

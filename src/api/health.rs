@@ -10,7 +10,9 @@ use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle, Prometheu
 use super::extract::{AppState, Caller};
 use crate::{
     error::{Error, Result},
-    monitoring, store,
+    monitoring,
+    server::app::App,
+    store,
 };
 
 /// Installs the process's recorder the first time.
@@ -49,18 +51,25 @@ pub async fn get_metrics(State(app): AppState, caller: Caller) -> Result<String>
     caller.require_all_systems()?;
     // A recorder for this answer alone, so that a deleted system's figures go with it.
     let stored = PrometheusBuilder::new().build_recorder();
-    let is_up = store::promptly(measure_stored(&app.pool, &stored)).await.is_ok();
+    let is_up = store::promptly(measure_stored(&app, &stored)).await.is_ok();
     with_local_recorder(&stored, || gauge!("dockcast_database_up")).set(u8::from(is_up));
     Ok(metrics_recorder().render() + &stored.handle().render())
 }
 
-async fn measure_stored(pool: &sqlx::PgPool, recorder: &PrometheusRecorder) -> Result<()> {
+async fn measure_stored(app: &App, recorder: &PrometheusRecorder) -> Result<()> {
+    let pool = &app.pool;
+    app.systems.catch_up().await?;
     for (state, jobs) in store::jobs::count_by_state(pool).await? {
         with_local_recorder(recorder, || gauge!("dockcast_jobs", "state" => state)).set(jobs as f64);
     }
     for system in store::systems::list(pool).await? {
-        let (data, now) =
-            (store::counts::extent(pool, system.id, ACCEPTED).await?, system.clock()?.current_hour());
+        let history = match app.systems.history(&system.slug).await {
+            // It was deleted meanwhile.
+            Err(Error::NotFound(_)) => continue,
+            history => history?,
+        };
+        // A pipeline that sends only zeros has not brought fresh counts.
+        let (data, now) = (history.extent(ACCEPTED), history.clock.current_hour());
         let live = monitoring::pooled(&store::issued::list(pool, system.id).await?, system.champion_id);
         let (ours, usual) = (live.model.scores(), live.baseline.scores());
         for (name, value) in [

@@ -17,7 +17,7 @@ use crate::{
 #[derive(Serialize, ToSchema)]
 pub struct PastHour {
     hour: LocalTime,
-    /// Null where the hour is not covered, or the stations were closed.
+    /// Null where the hour is not covered or is implausible, or the stations were closed.
     departures: Option<u64>,
     arrivals: Option<u64>,
 }
@@ -86,11 +86,8 @@ pub async fn get_pattern(
 ) -> Result<Json<Pattern>> {
     let history = app.systems.history(&path.system).await?;
     let _memory = app.large_reads.wait().await;
-    let (stations, recent) = (selection.find(&history.stations)?, history.extent(history.recent()).await?);
-    let earlier = match recent {
-        Some(recent) => season::earlier(&history, recent).await?,
-        None => None,
-    };
+    let (stations, recent) = (selection.find(&history.stations)?, history.extent(history.recent()));
+    let earlier = recent.and_then(|recent| season::earlier(&history, recent));
     let stations = stations.as_deref();
     let (recent, earlier) =
         tokio::try_join!(profile(&history, recent, stations), profile(&history, earlier, stations))?;

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use super::{
     extract::{AppState, Caller, ItemPath, Path, Query, SystemPath},
+    implausible::ImplausibleHours,
     listing::{Page, Paging},
 };
 use crate::{
@@ -25,6 +26,8 @@ pub struct ImportReport {
     pub new_stations: usize,
     /// The hours that the upload covers.
     pub coverage: Vec<Window>,
+    /// Those of them that were stored, but held back from the model.
+    pub implausible: Vec<ImplausibleHours>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -43,7 +46,12 @@ impl ImportReport {
     pub fn new(summary: Summary, clock: &Clock) -> Self {
         let Summary { report: read, already_counted, new_stations, .. } = summary;
         let coverage = summary.coverage.into_iter().map(|span| clock.window(span)).collect();
-        Self { read, already_counted, new_stations, coverage }
+        let implausible = summary
+            .implausible
+            .into_iter()
+            .map(|(span, reason)| ImplausibleHours::new(span, reason, clock))
+            .collect();
+        Self { read, already_counted, new_stations, coverage, implausible }
     }
 }
 

@@ -116,7 +116,8 @@ fn accepted(job: store::jobs::Job) -> Result<Response> {
 
 /// Start an adaptation
 ///
-/// It stores a model. A system's first becomes its champion; a later one, only if it is no worse on held-back hours.
+/// It stores a model. A system's first becomes its champion; a later one, only if it beats the champion on held-back hours, or ties
+/// with newer data.
 #[utoipa::path(post, path = "/v1/systems/{system}/adaptations", tag = "jobs", params(SystemPath, Idempotency), request_body = AdaptationRequest,
     responses((status = ACCEPTED, description = "Queued", body = Job, headers(("Location" = String, description = "The job")))))]
 pub async fn start_adaptation(

@@ -1,9 +1,11 @@
 //! The HTTP API: a file for each resource, and here every route.
 
 pub mod audit;
+pub mod basis;
 mod body;
 pub mod bundles;
 pub mod calendar;
+pub mod closures;
 pub mod coverage;
 pub mod csv;
 mod dashboard;
@@ -11,6 +13,7 @@ mod extract;
 pub mod forecasts;
 mod health;
 pub mod history;
+pub mod implausible;
 pub mod imports;
 pub mod jobs;
 pub mod keys;
@@ -74,6 +77,11 @@ fn resources() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(imports::get_import, imports::undo_import))
         .routes(routes!(coverage::list_days))
         .routes(routes!(coverage::list_station_coverage))
+        .routes(routes!(closures::list_closures, closures::declare_closure))
+        .routes(routes!(closures::end_closure, closures::delete_closure))
+        .routes(routes!(implausible::list_implausible))
+        .routes(routes!(implausible::list_confirmations, implausible::confirm_hours))
+        .routes(routes!(implausible::withdraw_confirmation))
         .routes(routes!(history::list_history))
         .routes(routes!(history::get_pattern))
         .routes(routes!(stations::get_station))

@@ -11,7 +11,7 @@ use super::{
     listing::{Page, Paging},
 };
 use crate::{
-    error::Result,
+    error::{Error, Result},
     server::app::App,
     serving::StoredModel,
     store,
@@ -60,6 +60,15 @@ pub async fn list_promotions(
 #[serde(deny_unknown_fields)]
 pub struct PromotionRequest {
     pub model: i64,
+    /// Refuse, with 409, unless this model is still the champion.
+    pub expected_champion: Option<i64>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RollbackRequest {
+    /// Refuse, with 409, unless this model is still the champion. A request that is sent twice then goes back only once.
+    pub expected_champion: Option<i64>,
 }
 
 /// Promotes `model`, or else rolls back.
@@ -68,9 +77,18 @@ async fn switch(
     system: &str,
     actor: &str,
     model: Option<i64>,
+    expected_champion: Option<i64>,
 ) -> Result<(StatusCode, Json<Promotion>)> {
     let history = app.systems.history(system).await?;
     let mut change = Change::begin(&app.pool, system, actor).await?;
+    if let Some(expected) = expected_champion.filter(|&expected| change.system.champion_id != Some(expected))
+    {
+        let champion =
+            change.system.champion_id.map_or("there is none".into(), |id| format!("it is model {id}"));
+        return Err(Error::Conflict(format!(
+            "model {expected} is not the champion: {champion}. Nothing was changed"
+        )));
+    }
     let promotion = match model {
         Some(model) => store::promotions::promote(&mut change, model, PromotionReason::Manual).await?,
         None => store::promotions::roll_back(&mut change).await?,
@@ -90,18 +108,19 @@ pub async fn promote_model(
     Path(path): Path<SystemPath>,
     JsonBody(request): JsonBody<PromotionRequest>,
 ) -> Result<(StatusCode, Json<Promotion>)> {
-    switch(&app, &path.system, &caller.name, Some(request.model)).await
+    switch(&app, &path.system, &caller.name, Some(request.model), request.expected_champion).await
 }
 
 /// Go back to the champion before
 ///
 /// Each further rollback goes one further back. Deleted models are passed over.
-#[utoipa::path(post, path = "/v1/systems/{system}/rollback", tag = "models", params(SystemPath),
+#[utoipa::path(post, path = "/v1/systems/{system}/rollback", tag = "models", params(SystemPath), request_body = Option<RollbackRequest>,
     responses((status = CREATED, description = "Rolled back", body = Promotion)))]
 pub async fn roll_back(
     State(app): AppState,
     caller: Caller,
     Path(path): Path<SystemPath>,
+    JsonBody(request): JsonBody<RollbackRequest>,
 ) -> Result<(StatusCode, Json<Promotion>)> {
-    switch(&app, &path.system, &caller.name, None).await
+    switch(&app, &path.system, &caller.name, None, request.expected_champion).await
 }

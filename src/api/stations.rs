@@ -142,13 +142,8 @@ pub async fn merge_stations(
     JsonBody(request): JsonBody<MergeRequest>,
 ) -> Result<(StatusCode, Json<Merge>)> {
     let history = app.systems.history(&path.system).await?;
-    let key = |id: &str| {
-        let keys = &history.stations[history.stations.find(id)?].keys;
-        Ok::<_, Error>(
-            keys.iter().copied().find(|&key| history.stations.rows[key as usize].id == id).unwrap_or(keys[0]),
-        )
-    };
-    let (station, into) = (key(&request.station_id)?, key(&request.into)?);
+    let (station, into) =
+        (history.stations.key_of(&request.station_id)?, history.stations.key_of(&request.into)?);
     let mut change = Change::begin(&app.pool, &path.system, &caller.name).await?;
     store::stations::edit(&mut change, move |rows| {
         Ok(dockcast_domain::stations::merge(rows, station, into)?)

@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 
 use super::{
     extract::{AppState, Path, Query, StationPath, SystemPath},
-    forecasts::{Basis, Horizon},
+    forecasts::Horizon,
     listing,
     listing::{Paging, rounded},
 };
@@ -22,7 +22,7 @@ use crate::{
     compute,
     error::Result,
     history::History,
-    serving::{ServedForecast, stock},
+    serving::{ServedForecast, basis::Basis, stock},
     store,
 };
 
@@ -126,7 +126,7 @@ fn urgency(station: &StockRisk) -> (f32, f32) {
 #[derive(Serialize, ToSchema)]
 pub struct StockPage<'a> {
     #[serde(flatten)]
-    basis: Basis<'a>,
+    basis: &'a Basis,
     /// False for a system with departures only, whose stock cannot be projected.
     has_arrivals: bool,
     items: Vec<StockRisk>,
@@ -163,7 +163,7 @@ pub async fn list_stock(
             return listing::table(&stations, columns);
         }
         let (page, has_arrivals) = (paging.cut(stations)?, forecast.flows.arrivals.is_some());
-        Ok(Json(StockPage { basis: Basis::new(&forecast), has_arrivals, items: page.items, next: page.next })
+        Ok(Json(StockPage { basis: &forecast.basis, has_arrivals, items: page.items, next: page.next })
             .into_response())
     };
     compute::in_background(respond).await?
@@ -180,7 +180,7 @@ pub struct PastStock {
 #[derive(Serialize, ToSchema)]
 pub struct StationStock<'a> {
     #[serde(flatten)]
-    basis: Basis<'a>,
+    basis: &'a Basis,
     #[serde(flatten)]
     risk: StockRisk,
     projected: Vec<ProjectedStock>,
@@ -216,7 +216,7 @@ pub async fn get_station_stock(
             p90: level.p90,
         });
         let (projected, history) = (projected.collect(), past.collect());
-        Json(StationStock { basis: Basis::new(&forecast), risk, projected, history }).into_response()
+        Json(StationStock { basis: &forecast.basis, risk, projected, history }).into_response()
     };
     compute::briefly(respond).await
 }

@@ -3,7 +3,7 @@
 use axum::{Json, extract::State, http::StatusCode, response::Response};
 use dockcast_domain::{
     calendar::is_us_zone,
-    time::{ACCEPTED, Clock, LocalTime, Window},
+    time::{Clock, LocalTime, Window},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -15,11 +15,10 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
+    history::History,
+    server::app::App,
     store,
-    store::{
-        Change,
-        systems::{Schedule, SystemRow},
-    },
+    store::{Change, systems::Schedule},
 };
 
 /// One city's network.
@@ -34,10 +33,12 @@ pub struct System {
     pub champion: Option<i64>,
     /// The model that a rollback would make the champion.
     pub rollback_to: Option<i64>,
-    /// From the first to the last covered hour.
+    /// From the first to the last covered hour, strays aside.
     pub data: Option<Window>,
     /// Where a forecast starts by default.
     pub forecast_from: LocalTime,
+    /// It has neither recent counts nor a recent feed, so forecasts start where its counts end, and not now.
+    pub archive: bool,
 }
 
 /// What is left out stays as it is.
@@ -55,19 +56,20 @@ pub struct SystemSettings {
     pub schedule: Option<Schedule>,
 }
 
-async fn describe(pool: &sqlx::PgPool, system: SystemRow) -> Result<System> {
-    let (clock, data) = (system.clock()?, store::counts::extent(pool, system.id, ACCEPTED).await?);
-    let rollback_to = store::promotions::rollback_target(pool, &system).await?.map(|(_, model)| model);
+async fn describe(app: &App, slug: &str) -> Result<System> {
+    let history = app.systems.history(slug).await?;
+    let History { system, clock, .. } = &*history;
     Ok(System {
-        rollback_to,
-        slug: system.slug,
-        name: system.name,
-        timezone: system.timezone,
+        slug: system.slug.clone(),
+        name: system.name.clone(),
+        timezone: system.timezone.clone(),
         us_holidays: system.us_holidays,
         schedule: system.schedule,
         champion: system.champion_id,
-        data: data.map(|span| clock.window(span)),
-        forecast_from: clock.show(crate::history::default_from(&clock, data)),
+        rollback_to: store::promotions::rollback_target(&app.pool, system).await?.map(|(_, model)| model),
+        data: history.data.map(|span| clock.window(span)),
+        forecast_from: clock.show(history.default_from()),
+        archive: history.archive_end().is_some(),
     })
 }
 
@@ -97,10 +99,15 @@ pub async fn list_systems(
     caller: Caller,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
+    app.systems.catch_up().await?;
     let mut systems = Vec::new();
     for system in store::systems::list(&app.pool).await? {
         if caller.may_see(&system.slug) {
-            systems.push(describe(&app.pool, system).await?);
+            match describe(&app, &system.slug).await {
+                // It was deleted meanwhile.
+                Err(Error::NotFound(_)) => {}
+                described => systems.push(described?),
+            }
         }
     }
     paging.answer(systems, "slug,name,timezone,schedule,champion,data.from,data.to")
@@ -110,7 +117,8 @@ pub async fn list_systems(
 #[utoipa::path(get, path = "/v1/systems/{system}", tag = "systems", params(SystemPath),
     responses((status = OK, description = "The system", body = System)))]
 pub async fn get_system(State(app): AppState, Path(path): Path<SystemPath>) -> Result<Json<System>> {
-    Ok(Json(describe(&app.pool, store::systems::get(&app.pool, &path.system).await?).await?))
+    app.systems.catch_up().await?;
+    Ok(Json(describe(&app, &path.system).await?))
 }
 
 /// Create a system, or change its settings
@@ -154,11 +162,10 @@ pub async fn put_system(
     system.name = settings.name.unwrap_or_else(|| system.name.clone());
     system.us_holidays = settings.us_holidays.unwrap_or(system.us_holidays);
     system.schedule = settings.schedule.unwrap_or(system.schedule);
-    let system = system.clone();
     store::settings::save(&mut change).await?;
     change.audit(if created { "created the system" } else { "changed the settings" }).await?;
     app.commit(change).await?;
-    Ok((if created { StatusCode::CREATED } else { StatusCode::OK }, Json(describe(&app.pool, system).await?)))
+    Ok((if created { StatusCode::CREATED } else { StatusCode::OK }, Json(describe(&app, &slug).await?)))
 }
 
 /// Delete a system, with all its data and models

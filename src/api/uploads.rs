@@ -129,9 +129,10 @@ pub async fn upload_weather(State(app): AppState, request: Request) -> Answer {
     receive(app, request, |NoOptions {}| Reading::Weather).await
 }
 
-/// Set holidays and events
+/// Set holidays, events and closures
 ///
-/// CSV or JSON with `date`, and optionally `kind` (`holiday`, `event` or `ordinary`) and `name`.
+/// CSV or JSON with `date`, and optionally `kind` (`holiday`, `event`, `ordinary` or `closed`), `name` and,
+/// for the closure of one station, `station_id`.
 #[utoipa::path(post, path = "/v1/systems/{system}/calendar", tag = "data", params(SystemPath, ImportOptions),
     request_body(content = inline(FileContent), content_type = "application/octet-stream"), responses(Imported))]
 pub async fn upload_calendar(State(app): AppState, request: Request) -> Answer {

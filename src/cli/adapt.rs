@@ -25,12 +25,15 @@ pub struct Adapt {
     /// The same data and seed give the same model [default: 0]
     #[arg(long)]
     seed: Option<u32>,
+    /// Store the model and compare it with the champion, but never promote it
+    #[arg(long)]
+    no_promote: bool,
     /// Print the job's id, and do not wait for it
     #[arg(long)]
     no_wait: bool,
 }
 
-pub async fn run(client: &Client, Adapt { fit, method, seed, no_wait }: Adapt) -> Result<()> {
+pub async fn run(client: &Client, Adapt { fit, method, seed, no_promote, no_wait }: Adapt) -> Result<()> {
     let request = AdaptationRequest {
         tuning: fit.tuning()?,
         source: fit.source,
@@ -38,6 +41,7 @@ pub async fn run(client: &Client, Adapt { fit, method, seed, no_wait }: Adapt) -
         method,
         preset: fit.preset,
         seed,
+        promote: no_promote.then_some(false),
     };
     let job: Job = client::json(client.post(&["adaptations"]).await?.json(&request)).await?;
     if no_wait {

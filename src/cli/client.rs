@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::output;
 use crate::{
-    api::{listing::Page, problem::Problem, systems::System},
+    api::{basis::WARNING_HEADER, listing::Page, problem::Problem, systems::System},
     server::{
         config::DataDir,
         local_files::{KEY_FILE, URL_FILE},
@@ -120,6 +120,9 @@ impl Client {
             return output::json(&all_pages(request).await?);
         }
         let mut response = send(request.query(&[("format", "csv")])).await?;
+        for warning in response.headers().get_all(WARNING_HEADER) {
+            eprintln!("Warning: {}", output::plain(&String::from_utf8_lossy(warning.as_bytes())));
+        }
         if self.format == Format::Table {
             return output::csv_as_table(&response.bytes().await?, rows);
         }

@@ -33,6 +33,8 @@ pub async fn run(client: &Client, options: Coverage) -> Result<()> {
         return client.list(client.get(path).await?, usize::MAX).await;
     }
     let mark = |day: &DayCoverage| match day.covered_hours {
+        _ if day.implausible_hours > 0 => '?',
+        _ if day.closed_hours > 0 => '×',
         0 => '·',
         hours if hours < day.hours => '▄',
         _ => '█',
@@ -43,5 +45,5 @@ pub async fn run(client: &Client, options: Coverage) -> Result<()> {
         vec![month.into(), before + &days.iter().map(mark).collect::<String>(), departures.to_string()]
     };
     let rows: Vec<_> = months(&days(client).await?).map(row).collect();
-    output::table(&["month", "days: █ whole, ▄ part, · none", "departures"], &rows)
+    output::table(&["month", "days: █ whole, ▄ part, · none, × closed, ? implausible", "departures"], &rows)
 }

@@ -10,10 +10,11 @@ use super::{
     client::{Client, Format},
     output,
 };
+use crate::serving::basis::Basis;
 
 #[derive(Args, Default, Serialize)]
 pub struct Horizon {
-    /// The first hour: a date, or a time with its offset [default: now, or the end of old data]
+    /// The first hour: a date, or a time with its offset [default: now; for an archive, its counts' end]
     #[arg(long)]
     pub from: Option<String>,
     /// How many hours, 1 to 168 [default: 24]
@@ -67,18 +68,28 @@ fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// Prints what a forecast, or the stock, rests on.
+pub fn print_basis(subject: &str, answer: &Value) -> Result<()> {
+    let basis: Basis = serde::Deserialize::deserialize(answer)?;
+    let counts = match basis.last_data.zip(basis.counts_age_hours) {
+        Some((last, age)) => format!("last hour of data {} ({age} h before)", output::short_time(&last.0)),
+        None => "no data".into(),
+    };
+    let stock = basis.stock_age_minutes.map(|age| format!(", stock {age} min old")).unwrap_or_default();
+    output::line(&format!("{subject}: model {}, {counts}{stock}", basis.model))?;
+    basis.warnings.iter().try_for_each(|warning| output::line(&format!("Warning: {}", warning.message)))
+}
+
 /// Prints a station's answer, or the totals.
 fn print_hours(answer: &Value) -> Result<()> {
     let subject = match &answer["stations"] {
         Value::Null => format!("{} {}", text(&answer["station_id"]), text(&answer["name"])),
         stations => format!("All {stations} stations"),
     };
-    let last_data = answer["last_data"].as_str().map_or("none".into(), output::short_time);
-    output::line(&format!("{}: model {}, last hour of data {last_data}", subject.trim(), answer["model"]))?;
+    print_basis(subject.trim(), answer)?;
     for (flag, value, warning) in [
         ("from_neighbours", true, "It has no history, and is forecast from its neighbours."),
         ("active", false, "It is not active; this is what it would see if it were open."),
-        ("fitted_on_later_hours", true, "The model was fitted on hours after this forecast's start."),
     ] {
         if answer[flag] == value {
             output::line(warning)?;
@@ -104,7 +115,8 @@ fn print_hours(answer: &Value) -> Result<()> {
     let row = |hour: &Value| {
         let figures =
             columns.iter().map(|(_, pointer)| hour.pointer(pointer).map(figure).unwrap_or_default());
-        [text(&hour["hour"])].into_iter().chain(figures).collect()
+        let closed = if hour["closed"] == true { " closed" } else { "" };
+        [text(&hour["hour"]) + closed].into_iter().chain(figures).collect()
     };
     let header: Vec<_> = ["hour"].into_iter().chain(columns.iter().map(|(title, _)| *title)).collect();
     output::table(&header, &list(&answer["hours"]).iter().map(row).collect::<Vec<_>>())

@@ -4,11 +4,13 @@ mod adapt;
 mod backup;
 mod choices;
 mod client;
+mod closures;
 mod coverage;
 mod demo;
 mod evaluate;
 mod fit;
 mod forecast;
+mod implausible;
 mod import;
 mod imports;
 mod jobs;
@@ -37,7 +39,7 @@ enum Command {
     Serve(Config),
     /// Import files, folders or URLs: trips, records, weather, calendars, station lists, GBFS
     Import(Call<import::Import>),
-    /// Fit a model; it becomes the champion if it is no worse
+    /// Fit a model; it becomes the champion if it is better, or as good with newer data
     Adapt(Call<adapt::Adapt>),
     /// Forecast one station, or all
     Forecast(Call<forecast::Forecast>),
@@ -49,6 +51,10 @@ enum Command {
     Monitor(Connection),
     /// Show which days have data
     Coverage(Call<coverage::Coverage>),
+    /// List and declare closures, of the system or of stations
+    Closures(Manage<closures::Action>),
+    /// List the hours that are held back as implausible, and confirm them as real
+    Implausible(Manage<implausible::Action>),
     /// List, watch and cancel jobs
     Jobs(Manage<jobs::Action>),
     /// List, inspect, promote, roll back and move models
@@ -97,6 +103,8 @@ pub async fn run() -> Result<()> {
         Command::Evaluate(call) => evaluate::run(&Client::new(call.connection)?, call.options).await,
         Command::Monitor(connection) => models::monitor(&Client::new(connection)?).await,
         Command::Coverage(call) => coverage::run(&Client::new(call.connection)?, call.options).await,
+        Command::Closures(call) => closures::run(&Client::new(call.connection)?, call.action).await,
+        Command::Implausible(call) => implausible::run(&Client::new(call.connection)?, call.action).await,
         Command::Jobs(call) => jobs::run(&Client::new(call.connection)?, call.action).await,
         Command::Models(call) => models::run(&Client::new(call.connection)?, call.action).await,
         Command::Imports(call) => imports::run(&Client::new(call.connection)?, call.action).await,

@@ -4,7 +4,8 @@ use std::{io::Write, path::PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use dockcast_model::Report;
+use dockcast_domain::notes::{LISTED, cap};
+use dockcast_model::{Report, report::Shift};
 use reqwest::Method;
 
 use super::{
@@ -15,7 +16,7 @@ use super::{
 use crate::api::{
     models::Model,
     monitoring::{MonitoredDay, Monitoring},
-    promotions::{Promotion, PromotionRequest},
+    promotions::{Promotion, PromotionRequest, RollbackRequest},
 };
 
 #[derive(Subcommand)]
@@ -25,9 +26,18 @@ pub enum Action {
     /// Show a model, and its adaptation report
     Show { id: i64 },
     /// Make a model the champion
-    Promote { id: i64 },
+    Promote {
+        id: i64,
+        /// Refuse unless this model is still the champion
+        #[arg(long, value_name = "ID")]
+        expected_champion: Option<i64>,
+    },
     /// Go back to the champion before
-    Rollback,
+    Rollback {
+        /// Refuse unless this model is still the champion
+        #[arg(long, value_name = "ID")]
+        expected_champion: Option<i64>,
+    },
     /// List the changes of champion
     History,
     /// Delete a model that is not the champion
@@ -46,10 +56,15 @@ pub async fn run(client: &Client, action: Option<Action>) -> Result<()> {
     match action.unwrap_or(Action::List) {
         Action::List => client.list(client.get(&["models"]).await?, 40).await,
         Action::Show { id } => show(client, &id.to_string()).await,
-        Action::Promote { id } => {
-            switch(client.post(&["promotions"]).await?.json(&PromotionRequest { model: id })).await
+        Action::Promote { id, expected_champion } => {
+            switch(
+                client.post(&["promotions"]).await?.json(&PromotionRequest { model: id, expected_champion }),
+            )
+            .await
         }
-        Action::Rollback => switch(client.post(&["rollback"]).await?).await,
+        Action::Rollback { expected_champion } => {
+            switch(client.post(&["rollback"]).await?.json(&RollbackRequest { expected_champion })).await
+        }
         Action::History => client.list(client.get(&["promotions"]).await?, 40).await,
         Action::Delete { id } => {
             client::send(client.to_system(Method::DELETE, &["models", &id.to_string()]).await?).await?;
@@ -117,6 +132,7 @@ async fn show(client: &Client, id: &str) -> Result<()> {
         }
     }
     if let Some(shift) = &report.shift {
+        print_like_dates(shift)?;
         let rows = shift
             .features
             .iter()
@@ -127,6 +143,30 @@ async fn show(client: &Client, id: &str) -> Result<()> {
     output::line(&format!("\n{}", report.stage_loss))?;
     let rows = report.stages.iter().map(|stage| vec![stage.stage.clone(), output::number(Some(stage.loss))]);
     output::table(&["stage", "loss"], &rows.collect::<Vec<_>>())
+}
+
+fn print_like_dates(shift: &Shift) -> Result<()> {
+    let Some(dates) = &shift.dates else { return Ok(()) };
+    output::line(&format!(
+        "\nDepartures from {} to {}, against {} to {}:",
+        dates.target_first, dates.target_last, dates.source_first, dates.source_last
+    ))?;
+    for (weekend, days) in [(false, "Working days"), (true, "Weekends")] {
+        let hours = shift.hours.iter().filter(|hour| hour.weekend == weekend);
+        let (before, after) = hours
+            .fold((0.0, 0.0), |(before, after), hour| (before + hour.source_mean, after + hour.target_mean));
+        if before > 0.0 {
+            output::line(&format!("  {days}: {:+.1}%", 100.0 * (after / before - 1.0)))?;
+        }
+    }
+    for (stations, change) in [(&shift.opened, "Opened"), (&shift.closed, "Closed")] {
+        let mut ids: Vec<_> = stations.iter().map(|station| station.station_id.clone()).collect();
+        cap(&mut ids, LISTED);
+        if !ids.is_empty() {
+            output::line(&format!("  {change}: {}", ids.join(", ")))?;
+        }
+    }
+    Ok(())
 }
 
 pub async fn monitor(client: &Client) -> Result<()> {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{
     client,
     client::{Client, Format},
-    forecast::{Horizon, text},
+    forecast::{Horizon, print_basis, text},
     output,
 };
 use crate::api::stock::{StockRisk, StockStatus};
@@ -29,7 +29,7 @@ pub async fn run(client: &Client, options: Stock) -> Result<()> {
     }
     let mut page: Value = client::json(request.query(&[("limit", options.top)])).await?;
     let stations: Vec<StockRisk> = serde_json::from_value(page["items"].take())?;
-    output::line(&format!("From {}, by model {}", text(&page["from"]), page["model"]))?;
+    print_basis(&format!("From {}", text(&page["from"])), &page)?;
     if page["has_arrivals"] == false {
         return output::line("Stock cannot be projected: this system has departures only.");
     }

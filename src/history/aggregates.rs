@@ -4,8 +4,8 @@ use dockcast_domain::time::{Span, WEEK};
 use dockcast_model::Covariates;
 use ndarray::Array2;
 
-use super::{History, panels};
-use crate::{error::Result, store};
+use super::{History, panels, screening::Spans};
+use crate::error::Result;
 
 /// Departures, then arrivals.
 type Flows<T> = [T; 2];
@@ -48,13 +48,17 @@ pub async fn weekly_means(
 pub struct DaySum {
     pub day: Span,
     pub covered_hours: usize,
+    pub implausible_hours: usize,
+    pub closed_hours: usize,
     pub departures: i64,
 }
 
 /// Each day from the first with a stored count in `span` to the last, gaps included.
-pub async fn daily_sums(history: &History, span: Span) -> Result<Vec<DaySum>> {
-    let hours = store::counts::summaries(&history.pool, history.system.id, span).await?;
-    let (mut rest, mut days) = (&hours[..], Vec::new());
+pub fn daily_sums(history: &History, span: Span) -> Vec<DaySum> {
+    let [first, end] =
+        [span.from, span.to].map(|bound| history.hours.partition_point(|hour| hour.hour < bound));
+    let (hours, closed) = (&history.hours[first..end], Spans::new(history.closures.of_system()));
+    let (mut rest, mut days) = (hours, Vec::new());
     let mut start = hours.first().map_or(0, |first| first.hour);
     while !rest.is_empty() {
         let day = history.clock.day_around(start);
@@ -65,10 +69,18 @@ pub async fn daily_sums(history: &History, span: Span) -> Result<Vec<DaySum>> {
             day,
 
             covered_hours: within.iter().filter(|hour| hour.covered).count(),
+            implausible_hours: history
+                .screening
+                .implausible_within(day)
+                .map(|hours| {
+                    within.iter().filter(|hour| hour.covered && hours.span.contains(hour.hour)).count()
+                })
+                .sum(),
+            closed_hours: closed.hours_within(day),
             departures: within.iter().map(|hour| hour.trips.max(hour.recorded)).sum(),
         });
     }
-    Ok(days)
+    days
 }
 
 /// What is known of one station in a window.

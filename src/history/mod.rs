@@ -1,14 +1,16 @@
 //! Reads and aggregates what is stored. Nothing here writes.
 
 pub mod aggregates;
+pub mod closures;
 pub mod counts;
 pub mod covariates;
 pub mod panels;
 mod presence;
 mod revision;
+pub mod screening;
 pub mod season;
 mod stations;
 
 pub use presence::{FOUR_WEEKS, Presence};
-pub use revision::{History, default_from};
+pub use revision::History;
 pub use stations::Stations;

@@ -1,4 +1,4 @@
-//! Stored counts as the model sees them, with zero, unknown and closed told apart.
+//! Stored counts as the model sees them, with zeros told from what is unknown, closed or implausible.
 
 use dockcast_domain::time::{Hour, Span};
 use dockcast_model::Panel;
@@ -31,12 +31,20 @@ pub async fn read(history: &History, span: Span, presence: &mut Presence) -> Res
         )));
     }
     let [mut departures, mut arrivals] = [(); 2].map(|()| Array2::from_elem(shape, f32::NAN));
-    let mut unread = span;
+    let (mut unread, closed) = (
+        history.extent(span).unwrap_or(Span::new(span.to, span.to)),
+        history.closures.past(&history.stations, span),
+    );
     while !unread.is_empty() {
         for counts in counts::next_hours(history, &mut unread).await? {
             let row = (counts.hour - span.from) as usize;
-            if counts.covered {
-                presence.take_in(&counts, departures.row_mut(row), arrivals.row_mut(row));
+            if counts.covered && history.screening.is_usable(counts.hour) {
+                let closed = |station| {
+                    closed
+                        .as_ref()
+                        .map_or([false; 2], |flows| flows.each_ref().map(|closed| closed[[row, station]]))
+                };
+                presence.take_in(&counts, closed, departures.row_mut(row), arrivals.row_mut(row));
             }
         }
     }

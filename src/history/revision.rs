@@ -1,27 +1,34 @@
-//! One revision of one system: its settings, its stations and the extent of its data.
+//! One revision of one system: its settings, its stations, and which of its hours are demand.
 
-use dockcast_domain::time::{ACCEPTED, Clock, DAY, Hour, Span};
-use sqlx::PgPool;
+use std::sync::Arc;
 
-use super::stations::Stations;
-use crate::{compute, error::Result, store, store::systems::SystemRow};
+use dockcast_domain::time::{ACCEPTED, Clock, DAY, Hour, Span, hull};
+use sqlx::{PgConnection, PgPool};
 
-/// With older data than this, the default forecast starts where the data ends.
-const MAX_DEFAULT_LEAD: Hour = 45 * DAY;
+use super::{closures::Closures, screening::Screening, stations::Stations};
+use crate::{
+    compute,
+    error::Result,
+    store,
+    store::{Change, confirmations::ConfirmationRow, counts::HourSummary, systems::SystemRow},
+};
 
-/// The current hour or, where the data ended long ago, the hour after it.
-pub fn default_from(clock: &Clock, data: Option<Span>) -> Hour {
-    let now = clock.current_hour();
-    data.map(|data| data.to).filter(|end| now - end > MAX_DEFAULT_LEAD).unwrap_or(now)
-}
+/// A system whose counts and stock are both older than this is an archive.
+const ARCHIVE_AFTER: Hour = 45 * DAY;
 
 /// What is stored of a system, as of one revision. Counts, weather and the calendar are read through it.
+#[derive(Clone)]
 pub struct History {
     pub pool: PgPool,
     pub system: SystemRow,
     pub clock: Clock,
-    pub stations: Stations,
-    /// From the first to the last covered hour.
+    pub stations: Arc<Stations>,
+    /// Every stored hour's totals, in order.
+    pub hours: Arc<Vec<HourSummary>>,
+    pub closures: Arc<Closures>,
+    pub confirmations: Arc<Vec<ConfirmationRow>>,
+    pub screening: Arc<Screening>,
+    /// From the first to the last covered hour, strays aside.
     pub data: Option<Span>,
 }
 
@@ -33,30 +40,87 @@ impl History {
         let system = store::systems::get(&mut *db, slug).await?;
         let rows = store::stations::list(&mut *db, system.id).await?;
         let stock = store::stock::latest(&mut *db, system.id).await?;
-        let data = store::counts::extent(&mut *db, system.id, ACCEPTED).await?;
         let previous = previous.filter(|previous| previous.system.id == system.id);
-        let known = previous.map_or(system.revision, |previous| previous.system.revision);
-        let outdated = store::outdated_since(&mut *db, &system, known).await?;
+        let outdated = match previous {
+            Some(previous) => store::outdated_since(&mut *db, &system, previous.system.revision).await?,
+            None => Hour::MIN,
+        };
+        let hours = hours_since(&mut db, system.id, previous, outdated).await?;
+        let declared = store::closures::list(&mut *db, system.id).await?;
+        let reported = store::feed_closures::list(&mut *db, system.id, Hour::MIN).await?;
+        let confirmations = store::confirmations::list(&mut *db, system.id).await?;
         db.commit().await?;
 
-        let stations = compute::briefly(|| Stations::new(rows, stock)).await?;
-        let is_comparable = previous.is_some_and(|previous| previous.stations.look_alike(&stations));
-        let history = Self { pool: pool.clone(), clock: system.clock()?, system, stations, data };
+        let (pool, clock) = (pool.clone(), system.clock()?);
+        let history = compute::briefly(move || {
+            let (stations, closures) =
+                (Stations::new(rows, stock).into(), Arc::new(Closures { declared, reported }));
+            let screening = Arc::new(Screening::new(&hours, &closures, &confirmations));
+            let (hours, confirmations, data) = (hours.into(), confirmations.into(), screening.data);
+            Self { pool, system, clock, stations, hours, closures, confirmations, screening, data }
+        })
+        .await?;
+        let is_comparable = previous.is_some_and(|previous| previous.stations.look_alike(&history.stations));
         Ok((history, if is_comparable { outdated } else { Hour::MIN }))
     }
 
-    pub fn default_from(&self) -> Hour {
-        default_from(&self.clock, self.data)
+    /// The screening as it will be once `change`, which adds or removes counts, is committed.
+    pub async fn screen_change(&self, change: &mut Change) -> Result<Screening> {
+        let (system, touched) = (change.system.clone(), change.outdated_from());
+        let previous = Some(self).filter(|previous| previous.system.id == system.id);
+        let outdated = store::outdated_since(change.db(), &system, self.system.revision).await?.min(touched);
+        let hours = hours_since(change.db(), system.id, previous, outdated).await?;
+        Ok(Screening::new(&hours, &self.closures, &self.confirmations))
     }
 
-    /// The last four weeks of data, or of the clock where there is none.
+    /// The same, but with hours judged plausible or not by the counts before `until` alone.
+    pub fn as_of(&self, until: Hour) -> Self {
+        let earlier = &self.hours[..self.hours.partition_point(|hour| hour.hour < until)];
+        if earlier.len() == self.hours.len() {
+            return self.clone();
+        }
+        Self {
+            screening: Screening::new(earlier, &self.closures, &self.confirmations).into(),
+            ..self.clone()
+        }
+    }
+
+    /// Where the counts end, if neither they nor a feed's stock are recent.
+    pub fn archive_end(&self) -> Option<Hour> {
+        let is_old = |hour: Hour| self.clock.current_hour() - hour > ARCHIVE_AFTER;
+        let has_feed = self.stations.newest_report.is_some_and(|at| !is_old(self.clock.hour_at(at)));
+        self.data.map(|data| data.to).filter(|&end| is_old(end) && !has_feed)
+    }
+
+    /// The current hour or, for an archive, the hour after its counts end.
+    pub fn default_from(&self) -> Hour {
+        self.archive_end().unwrap_or_else(|| self.clock.current_hour())
+    }
+
+    /// The last four weeks of usable hours, or of the clock where there are none.
     pub fn recent(&self) -> Span {
-        let end = self.data.map_or_else(|| self.clock.current_hour(), |data| data.to);
+        let end = self.extent(ACCEPTED).map_or_else(|| self.clock.current_hour(), |usable| usable.to);
         self.clock.days_before(end, 28)
     }
 
-    /// The span from the first to the last covered hour within `span`.
-    pub async fn extent(&self, span: Span) -> Result<Option<Span>> {
-        store::counts::extent(&self.pool, self.system.id, span).await
+    /// The span from the first to the last usable hour within `span`.
+    pub fn extent(&self, span: Span) -> Option<Span> {
+        hull(self.screening.usable(span).next(), self.screening.usable(span).next_back())
     }
+
+    pub fn usable_hours(&self, span: Span) -> usize {
+        self.screening.usable(span).map(Span::len).sum()
+    }
+}
+
+/// Every hour's totals. Those before `outdated` are taken from `previous`, so that a new hour costs one row.
+async fn hours_since(
+    db: &mut PgConnection,
+    system_id: i32,
+    previous: Option<&History>,
+    outdated: Hour,
+) -> Result<Vec<HourSummary>> {
+    let (known, outdated) = previous.map_or((&[][..], Hour::MIN), |previous| (&previous.hours[..], outdated));
+    let kept = &known[..known.partition_point(|hour| hour.hour < outdated)];
+    Ok([kept, &store::counts::summaries(db, system_id, outdated).await?].concat())
 }

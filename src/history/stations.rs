@@ -5,6 +5,7 @@ use dockcast_domain::{
     time::WEEK,
 };
 use foldhash::HashMap;
+use jiff::Timestamp;
 
 use crate::{
     error::{Error, Result},
@@ -22,6 +23,8 @@ pub struct Stations {
     pub stock: Vec<Option<Stock>>,
     /// A feed calls it installed, and it lies in the system's area.
     pub installed: Vec<bool>,
+    /// When any station last reported its stock.
+    pub newest_report: Option<Timestamp>,
     index_of_key: Vec<usize>,
     index_of_id: HashMap<String, usize>,
 }
@@ -46,7 +49,8 @@ impl Stations {
         let in_area =
             if reports.is_empty() { Vec::new() } else { dockcast_domain::stations::in_area(&stations) };
         let (mut stock, mut installed) = (vec![None; stations.len()], vec![false; stations.len()]);
-        let newest = reports.last().map(|report| report.reported_at.0).unwrap_or_default();
+        let newest_report = reports.last().map(|report| report.reported_at.0);
+        let newest = newest_report.unwrap_or_default();
         for report in reports {
             if let Some(&index) = index_of_id.get(&report.feed_id) {
                 let is_current = newest.duration_since(report.reported_at.0) < DROPPED_AFTER;
@@ -55,7 +59,7 @@ impl Stations {
             }
         }
 
-        Self { rows, list: stations, stock, installed, index_of_key, index_of_id }
+        Self { rows, list: stations, stock, installed, newest_report, index_of_key, index_of_id }
     }
 
     /// Whether a model would see the same stations, in the same order.
@@ -79,6 +83,12 @@ impl Stations {
 
     pub fn find(&self, id: &str) -> Result<usize> {
         self.index_of_id(id).ok_or_else(|| Error::NotFound(format!("this system has no station {id:?}")))
+    }
+
+    /// The key of the row that has this id, which stays with it if its station is parted.
+    pub fn key_of(&self, id: &str) -> Result<u32> {
+        let keys = &self[self.find(id)?].keys;
+        Ok(keys.iter().copied().find(|&key| self.rows[key as usize].id == id).unwrap_or(keys[0]))
     }
 
     /// The stations of a comma-separated list, each once. An id that itself holds commas may stand alone.

@@ -1,13 +1,15 @@
 //! Stores uploads, all or nothing, and undoes it.
 
+mod calendar;
+mod feed_closures;
 mod records;
+mod screening;
 mod stations;
 mod trips;
 
 use std::sync::Arc;
 
 use dockcast_domain::{
-    calendar::CalendarDay,
     stations::Sighting,
     time::{Clock, Hour},
 };
@@ -46,7 +48,7 @@ enum Content {
     Trips(dockcast_files::Trips),
     Records(dockcast_files::Records),
     Weather(Vec<WeatherHour>, ReadReport),
-    Calendar(Vec<CalendarDay>, ReadReport),
+    Calendar(dockcast_files::Calendar),
     Stations(Vec<Sighting>, ReadReport),
 }
 
@@ -72,9 +74,7 @@ impl Reading {
             }
             Self::Weather => dockcast_files::read_weather(upload, clock)
                 .map(|(hours, report)| Content::Weather(hours, report)),
-            Self::Calendar => {
-                dockcast_files::read_calendar(upload).map(|(days, report)| Content::Calendar(days, report))
-            }
+            Self::Calendar => dockcast_files::read_calendar(upload).map(Content::Calendar),
             Self::Stations => dockcast_files::read_station_list(upload)
                 .map(|(list, report)| Content::Stations(list, report)),
         }
@@ -83,7 +83,8 @@ impl Reading {
 
 pub async fn run(app: Arc<App>, request: Request) -> Result<Import> {
     let Request { system, actor, label, dry_run, reading, upload } = request;
-    let clock = store::systems::get(&app.pool, &system).await?.clock()?;
+    let history = app.systems.latest_history(&system).await?;
+    let clock = history.clock.clone();
     let (kind, now, zone) = (reading.kind(), clock.current_hour(), clock.zone().clone());
     let _memory = match upload {
         Upload::Spooled(_) => Some(app.large_imports.wait().await),
@@ -100,19 +101,17 @@ pub async fn run(app: Arc<App>, request: Request) -> Result<Import> {
         ));
     }
     let id = store::imports::begin(&mut change, kind, label.as_deref()).await?;
-    let summary = match content {
+    let mut summary = match content {
         Content::Trips(trips) => trips::add(&mut change, id, trips).await?,
         Content::Records(records) => records::add(&mut change, id, records, now).await?,
         Content::Weather(hours, report) => {
             store::weather::add(&mut change, Some(id), &hours).await?;
             Summary { report, ..Default::default() }
         }
-        Content::Calendar(days, report) => {
-            store::calendar::add(&mut change, id, &days).await?;
-            Summary { report, ..Default::default() }
-        }
+        Content::Calendar(days) => calendar::add(&history, &mut change, id, days).await?,
         Content::Stations(sightings, report) => stations::identify(&mut change, sightings, report).await?.1,
     };
+    screening::report(&history, &mut change, &mut summary).await?;
     let import = store::imports::finish(&mut change, id, &summary).await?;
     if !dry_run {
         change.audit(&format!("made import {id}")).await?;
@@ -132,7 +131,7 @@ pub async fn undo(app: &App, system: &str, id: i64, actor: &str) -> Result<Impor
         ImportKind::Trips => trips::remove(&mut change, id, &import.summary).await?,
         ImportKind::Records => records::remove(&mut change, id).await?,
         ImportKind::Weather => store::weather::remove(&mut change, id).await?,
-        ImportKind::Calendar => store::calendar::remove(&mut change, id).await?,
+        ImportKind::Calendar => calendar::remove(&mut change, id).await?,
         ImportKind::Stations => {
             return Err(Error::Conflict("a station list cannot be undone; upload a corrected one".into()));
         }
@@ -152,6 +151,10 @@ pub async fn gbfs(app: &App, system: &str, actor: Option<&str>, upload: Upload) 
         Feed::Information(sightings) => stations::identify(&mut change, sightings, document.report).await?.1,
         Feed::Status(reports) => {
             store::stock::record(&mut change, &reports).await?;
+            let clock = change.system.clock()?;
+            if let Some(polled) = reports.iter().map(|report| clock.hour_at(report.reported)).max() {
+                feed_closures::follow(&mut change, &reports, polled.min(clock.current_hour())).await?;
+            }
             Summary { report: document.report, ..Default::default() }
         }
     };

@@ -119,10 +119,10 @@ pub async fn start(
         request.target.as_ref().map(|window| history.clock.parse_window("target", window)).transpose()?;
     let rest =
         Span::new(asked_target.map_or(history.clock.days_before(end, 7).from, |target| target.to), end);
-    let test = windows::choose(history, "test", request.test.as_ref(), rest, 1).await?;
-    let target = windows::target(history, request.target.as_ref(), test.from).await?;
+    let test = windows::choose(history, "test", request.test.as_ref(), rest, 1)?;
+    let target = windows::target(history, request.target.as_ref(), test.from)?;
     windows::require_order(history, ("target", target), ("test", test))?;
-    let source = windows::source(history, request.source.as_ref(), target).await?;
+    let source = windows::source(history, request.source.as_ref(), target)?;
     super::queue::enqueue(app, history, JobKind::Evaluation, (request, Plan { source, target, test }), origin)
         .await
 }
@@ -132,7 +132,7 @@ pub(super) async fn run(app: &App, history: &History, job: &Job, status: &Arc<St
     let experiment = serde_json::from_value::<EvaluationRequest>(job.request.clone())?.experiment()?;
     let (preset, seeds) = (experiment.preset, experiment.seeds);
     let mut training = Training::load(history, source, target).await?;
-    let in_use = training.presence.in_use();
+    let in_use = training.presence.in_use(history);
     let active: Vec<_> = training.stations.iter().map(|&station| in_use[station]).collect();
     let stations = active.iter().filter(|&&active| active).count();
     let after = panels::read(history, Span::new(target.to, test.to), &mut training.presence).await?;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use dockcast_domain::time::{DAY, WEEK};
+use dockcast_domain::time::{ACCEPTED, DAY, Hour, WEEK};
 use foldhash::HashMap;
 
 use super::{Origin, adaptation};
@@ -12,9 +12,10 @@ use crate::{
     monitoring,
     server::app::App,
     store,
-    store::{Newest, systems::Schedule},
+    store::systems::Schedule,
 };
 
+const SCHEDULE: &str = "the schedule";
 const ROUND: Duration = Duration::from_secs(5);
 const PRUNE_EVERY: Duration = Duration::from_secs(3600);
 
@@ -49,24 +50,26 @@ async fn attend(app: &App, slug: &str) -> Result<()> {
     let days = monitoring::record(&forecaster).await?;
     let is_advised = monitoring::advise(&forecaster, &days).await?.due;
     let Some(idempotency_key) = scheduled_run(&history, is_advised).await? else { return Ok(()) };
-    let origin = Origin { actor: "the schedule", idempotency_key: Some(&idempotency_key) };
+    let origin = Origin { actor: SCHEDULE, idempotency_key: Some(&idempotency_key) };
     adaptation::start(app, &history, &Default::default(), origin).await.map(drop)
 }
 
-/// Names the run that is due, the same on every server. One that fails is tried again with the next day of data.
+/// Names the run that is due, the same on every server. One that fails is tried again with the next day of data,
+/// and one whose model is refused with the next week.
 async fn scheduled_run(history: &History, is_advised: bool) -> Result<Option<String>> {
-    let (Some(data), schedule) = (history.data, history.system.schedule) else { return Ok(None) };
+    let (Some(data), schedule) = (history.extent(ACCEPTED), history.system.schedule) else { return Ok(None) };
     let interval = match schedule {
         Schedule::Yearly => 365 * DAY,
         Schedule::Monthly => 30 * DAY,
         Schedule::WhenRecommended if is_advised => WEEK,
         Schedule::WhenRecommended | Schedule::Never => return Ok(None),
     };
-    let newest = Newest { before_id: None, limit: Some(1) };
-    let last = store::models::list(&history.pool, history.system.id, newest).await?.pop();
-    let is_due = last.as_ref().is_none_or(|model| data.to - model.recipe.data_end >= interval);
+    // Only a model that took over restarts the count. One that was rolled back did, or it would come straight back.
+    let last = store::models::last_data_ends(&history.pool, history.system.id, SCHEDULE).await?;
+    let has_passed = |since: Option<Hour>, hours: Hour| since.is_none_or(|since| data.to - since >= hours);
+    let is_due = has_passed(last.promoted, interval) && has_passed(last.by_actor, WEEK);
     if !is_due || store::jobs::is_adapting(&history.pool, history.system.id).await? {
         return Ok(None);
     }
-    Ok(Some(format!("schedule-{}-{}", last.map_or(0, |model| model.id), history.clock.date(data.to))))
+    Ok(Some(format!("schedule-{}", history.clock.date(data.to))))
 }

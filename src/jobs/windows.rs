@@ -1,6 +1,6 @@
 //! Chooses and checks the hours that a job works on.
 
-use dockcast_domain::time::{DAY, Hour, Span, WindowRequest};
+use dockcast_domain::time::{ACCEPTED, DAY, Hour, Span, WindowRequest};
 
 use crate::{
     error::{Error, Result},
@@ -11,12 +11,16 @@ pub const FEWEST_TARGET_HOURS: usize = 48;
 
 const LONGEST_DAYS: usize = 800;
 
+/// From the first to the last hour that can be learnt from.
 pub fn all_data(history: &History) -> Result<Span> {
-    history.data.ok_or(Error::Invalid("this system has no data yet: import trips or records first".into()))
+    history.extent(ACCEPTED).ok_or(Error::Invalid(match history.data {
+        None => "this system has no data yet: import trips or records first".into(),
+        Some(_) => "all of this system's data is closed or implausible".into(),
+    }))
 }
 
-/// The window that was asked for, or else `default`, cut to its covered hours.
-pub async fn choose(
+/// The window that was asked for, or else `default`, cut to its usable hours.
+pub fn choose(
     history: &History,
     name: &str,
     asked: Option<&WindowRequest>,
@@ -24,7 +28,7 @@ pub async fn choose(
     fewest: usize,
 ) -> Result<Span> {
     let span = asked.map_or(Ok(default), |window| history.clock.parse_window(name, window))?;
-    let (cut, hours) = season::covered(history, span).await?;
+    let (cut, hours) = (history.extent(span).unwrap_or(span), history.usable_hours(span));
     if hours < fewest {
         return Err(Error::Invalid(format!(
             "the {name} ({}) has {hours} hours of data and needs {fewest}; this system's data runs from {}",
@@ -39,17 +43,17 @@ pub async fn choose(
 }
 
 /// By default, the four weeks before `end`.
-pub async fn target(history: &History, asked: Option<&WindowRequest>, end: Hour) -> Result<Span> {
-    choose(history, "target", asked, history.clock.days_before(end, 28), FEWEST_TARGET_HOURS).await
+pub fn target(history: &History, asked: Option<&WindowRequest>, end: Hour) -> Result<Span> {
+    choose(history, "target", asked, history.clock.days_before(end, 28), FEWEST_TARGET_HOURS)
 }
 
 /// By default, the target's season in the latest earlier year that has it.
-pub async fn source(history: &History, asked: Option<&WindowRequest>, target: Span) -> Result<Option<Span>> {
+pub fn source(history: &History, asked: Option<&WindowRequest>, target: Span) -> Result<Option<Span>> {
     if asked.is_some() {
-        let source = choose(history, "source", asked, target, FEWEST_TARGET_HOURS).await?;
+        let source = choose(history, "source", asked, target, FEWEST_TARGET_HOURS)?;
         return Ok(Some(require_order(history, ("source", source), ("target", target))?));
     }
-    season::earlier(history, target).await
+    Ok(season::earlier(history, target))
 }
 
 /// Returns the earlier span.

@@ -1,6 +1,6 @@
 //! Whether it is time to re-adapt.
 
-use dockcast_domain::time::{DAY, Hour};
+use dockcast_domain::time::{ACCEPTED, DAY, Hour};
 use dockcast_model::Scores;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -53,7 +53,7 @@ pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advic
         return Ok(Advice { due: true, reason: "There is no model yet. Import data, then adapt.".into() });
     };
     let fitted_until = forecaster.model(None).await?.recipe.target.to;
-    let age = history.data.map_or(0, |data| data.to - fitted_until);
+    let age = history.extent(ACCEPTED).map_or(0, |data| data.to - fitted_until);
     let days: Vec<_> =
         judged(days, Some(id)).iter().map(|day| (day.model.scores(), day.baseline.scores())).collect();
     let median = |measure: fn(&Scores, &Scores) -> Option<f64>| {

@@ -63,11 +63,17 @@ impl<'a> Issuer<'a> {
         let history = &self.forecaster.history;
         while let Some(day) = self.days.next() {
             let replayed = !day.contains(self.now);
-            if replayed && history.extent(day).await?.is_none() {
+            if replayed && history.extent(day).is_none() {
                 continue;
             }
             let baseline = Baseline::at(history, self.baseline.take(), day.from).await?;
-            let query = ForecastQuery { model: None, from: day.from, hours: day.len(), also: None };
+            let query = ForecastQuery {
+                model: None,
+                from: day.from,
+                hours: day.len(),
+                also: None,
+                starts_at_archive_end: false,
+            };
             let (forecast, covariates) =
                 (self.forecaster.forecast(query).await?, covariates::read(history, day).await?);
             let station = |station: usize| {
@@ -101,8 +107,7 @@ impl Baseline {
                 (average, panels::read(history, Span::new(next, until), &mut presence).await?, presence)
             }
             None => {
-                let end =
-                    history.extent(Span::new(ACCEPTED.from, until)).await?.map_or(until, |data| data.to);
+                let end = history.extent(Span::new(ACCEPTED.from, until)).map_or(until, |data| data.to);
                 let weeks = panels::with_hindsight(history, Span::new(end - 2 * FOUR_WEEKS, end)).await?;
                 (WeekAverage::new(history.stations.len()), weeks.panel, weeks.presence)
             }

@@ -5,6 +5,7 @@ use std::{collections::VecDeque, sync::Arc};
 use dockcast_domain::time::Hour;
 
 use super::{model::StoredModel, state::RunningState};
+use crate::history::History;
 
 /// The last `N` values that were added.
 #[derive(Clone)]
@@ -49,11 +50,13 @@ impl ModelCache {
     }
 
     /// The latest state of `model` that can advance to `until`.
-    pub fn nearest(&self, model: &StoredModel, until: Hour) -> Option<Arc<RunningState>> {
+    pub fn nearest(&self, history: &History, model: &StoredModel, until: Hour) -> Option<Arc<RunningState>> {
         // A state from before the target began is not on the way to later ones.
         let usable = model.recipe.target.from..=until;
         let kept = self.checkpoints.iter().chain(self.origins.iter());
-        let states = kept.filter(|(id, state)| *id == model.id && usable.contains(&state.next));
+        let states = kept.filter(|(id, state)| {
+            *id == model.id && usable.contains(&state.next) && state.agrees_with(history)
+        });
         states.map(|(_, state)| state.clone()).max_by_key(|state| state.next)
     }
 }

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use sqlx::PgPool;
 
 use super::{
+    basis::Basis,
     cache::{ModelCache, Recent},
     model::StoredModel,
     state::RunningState,
@@ -16,7 +17,7 @@ use super::{
 use crate::{
     compute,
     error::{Error, Result},
-    history::{History, covariates, panels},
+    history::{History, closures::ClosedHours, covariates, panels},
 };
 
 /// States are kept at the last few UTC midnights of data, so that a late correction replays little.
@@ -30,6 +31,8 @@ pub struct ForecastQuery {
     pub hours: usize,
     /// A station to forecast although it is not active.
     pub also: Option<usize>,
+    /// No `from` was asked for, and it is not now, since the system is an archive.
+    pub starts_at_archive_end: bool,
 }
 
 /// Whole days of forecasts for every active station.
@@ -37,14 +40,21 @@ pub struct ServedForecast {
     pub model: Arc<StoredModel>,
     pub from: Hour,
     pub hours: Vec<LocalTime>,
-    pub last_data: Option<LocalTime>,
+    pub basis: Basis,
     pub active: Vec<bool>,
+    /// Zero where it is closed.
     pub flows: Forecast,
+    closed: Option<ClosedHours>,
     /// By station: the API's default answer, once it has been written.
     pub answers: Vec<OnceLock<Bytes>>,
 }
 
 impl ServedForecast {
+    /// Whether a station gives out no bikes in an hour, given by its index.
+    pub fn is_closed(&self, station: usize, hour: usize) -> bool {
+        self.closed.as_ref().is_some_and(|[departures, _]| departures[[hour, station]])
+    }
+
     pub fn active_stations(&self) -> Vec<usize> {
         (0..self.active.len()).filter(|&station| self.active[station]).collect()
     }
@@ -82,10 +92,10 @@ impl Forecaster {
             let recent = self.history.recent();
             let presence = match self.model(None).await {
                 // The champion's state knows already, and is seldom more than an hour behind.
-                Ok(champion) => self.state_at(&champion, recent.to).await?.presence.clone(),
+                Ok(champion) => self.state_at(&self.history, &champion, recent.to).await?.presence.clone(),
                 Err(_) => panels::with_hindsight(&self.history, recent).await?.presence,
             };
-            Ok::<_, Error>(presence.active(&self.history.stations))
+            Ok::<_, Error>(presence.active(&self.history))
         };
         Ok(self.active.get_or_try_init(find).await?)
     }
@@ -134,26 +144,55 @@ impl Forecaster {
         if let Some(forecast) = self.made(query) {
             return Ok(forecast);
         }
-        let (history, model) = (&self.history, self.model(query.model).await?);
-        let state = self.state_at(&model, query.from).await?;
+        let (history, model) = (&self.history.as_of(query.from), self.model(query.model).await?);
+        let state = self.state_at(history, &model, query.from).await?;
         let span = Span::new(query.from, query.from + query.hours as Hour);
         let covariates = covariates::read(history, span).await?;
-        let last_data = state.presence.last_data.map(|hour| history.clock.show(hour));
-        let mut active = state.presence.active(&history.stations);
+        let basis =
+            Basis::new(history, &model, query.from, state.presence.last_data, query.starts_at_archive_end);
+        let mut active = state.presence.active(history);
         query.also.into_iter().for_each(|station| active[station] = true);
-        let (flows, active) =
-            compute::briefly(move || (state.model.forecast(&covariates, &active), active)).await?;
+        let closed = history.closures.ahead(&history.stations, span);
+        let (flows, active, closed) = compute::briefly(move || {
+            let mut flows = state.model.forecast(&covariates, &active);
+            for (flow, closed) in [Some(&mut flows.departures), flows.arrivals.as_mut()]
+                .into_iter()
+                .flatten()
+                .zip(closed.iter().flatten())
+            {
+                for trips in [&mut flow.mean, &mut flow.anchor] {
+                    trips.zip_mut_with(&closed.t(), |trips, &closed| {
+                        *trips = if closed { 0.0 } else { *trips }
+                    });
+                }
+            }
+            (flows, active, closed)
+        })
+        .await?;
         let hours = span.hours().map(|hour| history.clock.show(hour)).collect();
         let answers = vec![OnceLock::new(); active.len()];
-        let forecast =
-            Arc::new(ServedForecast { model, from: query.from, hours, last_data, active, flows, answers });
+        let forecast = Arc::new(ServedForecast {
+            model,
+            from: query.from,
+            hours,
+            basis,
+            active,
+            flows,
+            closed,
+            answers,
+        });
         self.forecasts.lock().add((query, forecast.clone()));
         Ok(forecast)
     }
 
-    /// The model's state at `until`, advanced from the nearest one in memory.
-    async fn state_at(&self, model: &StoredModel, until: Hour) -> Result<Arc<RunningState>> {
-        let (history, nearest) = (&self.history, self.cache.lock().nearest(model, until));
+    /// The model's state at `until`, advanced from the nearest one in memory. `history` is as of `until`.
+    async fn state_at(
+        &self,
+        history: &History,
+        model: &StoredModel,
+        until: Hour,
+    ) -> Result<Arc<RunningState>> {
+        let nearest = self.cache.lock().nearest(history, model, until);
         let mut state = match nearest {
             Some(state) if state.next == until => return Ok(state),
             Some(state) => RunningState::clone(&state),

@@ -1,5 +1,6 @@
 //! Champions, their running state, and the forecasts made from it.
 
+pub mod basis;
 pub mod bundle;
 mod cache;
 mod forecaster;

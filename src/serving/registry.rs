@@ -69,14 +69,26 @@ impl Registry {
     }
 
     async fn reload(&self, slug: &str) -> Result<Arc<Forecaster>> {
-        store::systems::get(&self.pool, slug).await?;
+        if !self.slots.read().contains_key(slug) {
+            // A slug that does not exist must not take up a slot.
+            store::systems::get(&self.pool, slug).await?;
+        }
         let slot = self.slots.write().entry(slug.into()).or_default().clone();
         let _turn = slot.loading.lock().await;
         if let Some(forecaster) = slot.current() {
             return Ok(forecaster);
         }
         let asked = slot.wanted.load(Ordering::SeqCst);
-        let forecaster = Arc::new(Forecaster::load(&self.pool, slug, slot.latest().as_deref()).await?);
+        let stored = store::systems::get(&self.pool, slug).await?;
+        // A notification often comes after the change has been read. Reading it again would lose the forecasts in memory.
+        let forecaster = match slot.latest() {
+            Some(held)
+                if (held.history.system.id, held.history.system.revision) == (stored.id, stored.revision) =>
+            {
+                held
+            }
+            held => Arc::new(Forecaster::load(&self.pool, slug, held.as_deref()).await?),
+        };
         *slot.loaded.write() = Some((asked, forecaster.clone()));
         Ok(forecaster)
     }

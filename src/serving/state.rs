@@ -1,7 +1,7 @@
 //! A model's running state. It is a function of the model and of the counts before its hour, and nothing else.
 
 use dockcast_domain::time::{ACCEPTED, Hour, Span, WEEK};
-use dockcast_model::ModelState;
+use dockcast_model::{Implausible, ModelState};
 
 use super::model::StoredModel;
 use crate::{
@@ -16,33 +16,41 @@ pub struct RunningState {
     pub next: Hour,
     pub model: ModelState,
     pub presence: Presence,
+    /// The hours before `next` that were passed over as implausible. Later counts can change that verdict.
+    implausible: Vec<Implausible>,
 }
 
 impl RunningState {
     /// The earliest state from which `model` can advance to `until`.
     pub async fn first(history: &History, model: &StoredModel, until: Hour) -> Result<Self> {
-        let data_end = history.extent(Span::new(ACCEPTED.from, until)).await?.map_or(until, |data| data.to);
+        let data_end = history.extent(Span::new(ACCEPTED.from, until)).map_or(until, |data| data.to);
         let (start, stations) = (model.recipe.target.from, &history.stations);
         let mut presence = Presence::new(stations.len());
         let (next, model) = if until >= start {
             // Which stations are active may depend on hours before the target. The extra week is for checkpoints.
-            if let Some(before) = history.extent(Span::new(data_end - FOUR_WEEKS - WEEK, start)).await? {
+            if let Some(before) = history.extent(Span::new(data_end - FOUR_WEEKS - WEEK, start)) {
                 panels::read(history, before, &mut presence).await?;
             }
             presence.open_only(model.recipe.open_at_start.iter().filter_map(|id| stations.index_of_id(id)));
+            presence.allow_for_closures_from(start);
             (start, model.model.prior_state(stations))
         } else {
             // The model's prior may hold counts from after `until`, so the state starts empty.
             (data_end - 2 * FOUR_WEEKS, model.model.blank_state(stations))
         };
-        Ok(Self { next, model, presence })
+        Ok(Self { next, model, presence, implausible: implausible_before(history, next) })
+    }
+
+    /// Whether it passed over the very hours that `history` finds implausible.
+    pub fn agrees_with(&self, history: &History) -> bool {
+        self.implausible == implausible_before(history, self.next)
     }
 
     /// Takes in the stored hours before `until`, a week at a time so that memory stays bounded.
     pub async fn advance(mut self, history: &History, until: Hour) -> Result<Self> {
         while self.next < until {
             let rest = Span::new(self.next, until);
-            let data_start = history.extent(rest).await?.map_or(until, |data| data.from);
+            let data_start = history.extent(rest).map_or(until, |data| data.from);
             let gap = Span::new(self.next, data_start);
             let data = Span::new(data_start, data_start + WEEK).intersect(rest);
             let passed = if gap.is_empty() { Vec::new() } else { covariates::read(history, gap).await? };
@@ -59,6 +67,11 @@ impl RunningState {
             })
             .await?;
         }
+        self.implausible = implausible_before(history, self.next);
         Ok(self)
     }
+}
+
+fn implausible_before(history: &History, hour: Hour) -> Vec<Implausible> {
+    history.screening.implausible_within(Span::new(ACCEPTED.from, hour)).collect()
 }

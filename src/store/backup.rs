@@ -39,6 +39,9 @@ pub const TABLES: &[&str] = &[
     "jobs",
     "keys",
     "audit",
+    "closures",
+    "feed_closures",
+    "confirmations",
 ];
 
 /// Whatever else the migrations make.

@@ -25,7 +25,7 @@ impl Change {
         Ok(Self { transaction, system, actor: actor.into(), outdated_from: None })
     }
 
-    pub(super) fn db(&mut self) -> &mut PgConnection {
+    pub fn db(&mut self) -> &mut PgConnection {
         &mut self.transaction
     }
 
@@ -43,6 +43,11 @@ impl Change {
         );
         query.bind(self.system.id).bind(span.from).bind(span.to).execute(self.db()).await?;
         Ok(())
+    }
+
+    /// The earliest hour that this change has touched so far; `Hour::MAX` if none.
+    pub fn outdated_from(&self) -> Hour {
+        self.outdated_from.unwrap_or(Hour::MAX)
     }
 
     pub async fn audit(&mut self, action: &str) -> Result<()> {

@@ -84,46 +84,51 @@ pub async fn put(change: &mut Change, mut rows: Vec<HourRow>) -> Result<()> {
     rows.retain(|row| row.covers_departures > 0 || !row.stations.is_empty());
     let system_id = change.system.id;
     for rows in rows.chunks(ROWS_A_STATEMENT) {
-        let mut query = QueryBuilder::<Postgres>::new("insert into counts ");
+        let mut query = QueryBuilder::<Postgres>::new(
+            "insert into counts (system_id, hour, source, covers_departures, covers_arrivals, total_departures, stations, departures, arrivals, station_count) ",
+        );
         query.push_values(rows, |mut values, row| {
             let total: i64 = row.departures.iter().copied().map(i64::from).sum();
             values.push_bind(system_id).push_bind(row.hour).push_bind(row.source);
             values.push_bind(row.covers_departures).push_bind(row.covers_arrivals).push_bind(total);
-            values.push_bind(&row.stations).push_bind(&row.departures).push_bind(&row.arrivals);
+            values
+                .push_bind(&row.stations)
+                .push_bind(&row.departures)
+                .push_bind(&row.arrivals)
+                .push_bind(row.stations.len() as i32);
         });
         query.build().execute(change.db()).await?;
     }
     Ok(())
 }
 
-/// From the first to the last covered hour within `span`.
-pub async fn extent(db: impl PgExecutor<'_>, system_id: i32, span: Span) -> Result<Option<Span>> {
-    let query = sqlx::query_as(
-        "select min(hour), max(hour) from counts
-         where system_id = $1 and hour >= $2 and hour < $3 and covers_departures > 0",
-    );
-    let (first, last): (Option<Hour>, Option<Hour>) =
-        query.bind(system_id).bind(span.from).bind(span.to).fetch_one(db).await?;
-    Ok(first.zip(last).map(|(first, last)| Span::new(first, last + 1)))
-}
-
-#[derive(FromRow)]
+/// One hour's totals over all stations.
+#[derive(Clone, Copy, FromRow)]
 pub struct HourSummary {
     pub hour: Hour,
+    /// Trips or records cover it.
     pub covered: bool,
+    pub trips_cover: bool,
+    /// Departures from trips, and the stations that trips touched.
     pub trips: i64,
+    pub trip_stations: i32,
+    /// Departures from records, and the stations that records name.
     pub recorded: i64,
+    pub recorded_stations: i32,
 }
 
-/// Every stored hour of `span`, in order, without reading its arrays.
-pub async fn summaries(pool: &PgPool, system_id: i32, span: Span) -> Result<Vec<HourSummary>> {
+/// Every stored hour from `from` on, in order, without reading its arrays.
+pub async fn summaries(db: impl PgExecutor<'_>, system_id: i32, from: Hour) -> Result<Vec<HourSummary>> {
     let query = sqlx::query_as(
         "select hour, bool_or(covers_departures > 0) as covered,
+                bool_or(covers_departures > 0 and source <> 'records') as trips_cover,
                 coalesce(max(total_departures) filter (where source <> 'records'), 0) as trips,
-                coalesce(max(total_departures) filter (where source = 'records'), 0) as recorded
-         from counts where system_id = $1 and hour >= $2 and hour < $3 group by hour order by hour",
+                coalesce(max(station_count) filter (where source <> 'records'), 0) as trip_stations,
+                coalesce(max(total_departures) filter (where source = 'records'), 0) as recorded,
+                coalesce(max(station_count) filter (where source = 'records'), 0) as recorded_stations
+         from counts where system_id = $1 and hour >= $2 group by hour order by hour",
     );
-    Ok(query.bind(system_id).bind(span.from).bind(span.to).fetch_all(pool).await?)
+    Ok(query.bind(system_id).bind(from).fetch_all(db).await?)
 }
 
 /// Changes how many imports cover the departures and the arrivals of `span`.

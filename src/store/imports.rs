@@ -2,6 +2,7 @@
 
 use dockcast_domain::time::Span;
 use dockcast_files::ReadReport;
+use dockcast_model::Implausibility;
 use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgPool, types::Json};
 use utoipa::ToSchema;
@@ -27,6 +28,9 @@ pub struct Summary {
     pub tallied: bool,
     pub already_counted: u64,
     pub new_stations: usize,
+    /// The covered hours that were implausible when it was made.
+    #[serde(default)]
+    pub implausible: Vec<(Span, Implausibility)>,
 }
 
 #[derive(FromRow)]

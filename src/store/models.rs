@@ -117,3 +117,20 @@ pub async fn delete(change: &mut Change, id: i64) -> Result<()> {
     }
     change.audit(&format!("deleted model {id}")).await
 }
+
+/// Where the system's data ended when some kinds of model were last made.
+#[derive(FromRow)]
+pub struct LastDataEnds {
+    /// Of the models that are or were the champion.
+    pub promoted: Option<Hour>,
+    pub by_actor: Option<Hour>,
+}
+
+pub async fn last_data_ends(pool: &PgPool, system_id: i32, actor: &str) -> Result<LastDataEnds> {
+    let query = sqlx::query_as(
+        "select max(data_end) filter (where id in (select model_id from promotions where system_id = $1)) as promoted,
+                max(data_end) filter (where created_by = $2) as by_actor
+         from models, cast(recipe ->> 'data_end' as integer) as data_end where system_id = $1",
+    );
+    Ok(query.bind(system_id).bind(actor).fetch_one(pool).await?)
+}

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use super::{Change, Newest, Stamp, systems::SystemRow};
 use crate::error::{Error, Result};
 
-/// `first`: the system's first model. `won`: no worse on held-back hours.
+/// `first`: the system's first model. `won`: better on held-back hours, or as good with newer data.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "lowercase")]
 #[sqlx(type_name = "text", rename_all = "lowercase")]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::support::{Answer, Api, Database, Operation, TestApp, load_two_years, operations, span};
 
 /// The writes that give the reads something to show.
-const BEFORE_READS: [&str; 13] = [
+const BEFORE_READS: [&str; 16] = [
     "upload_stations",
     "upload_records",
     "upload_trips",
@@ -21,6 +21,9 @@ const BEFORE_READS: [&str; 13] = [
     "promote_model",
     "roll_back",
     "create_key",
+    "declare_closure",
+    "end_closure",
+    "confirm_hours",
 ];
 
 struct Tour {
@@ -74,7 +77,7 @@ async fn tour() -> BTreeMap<String, Value> {
     tour.call("put_system", 0).await;
     let city = load_two_years(&tour.api).await;
     for name in BEFORE_READS {
-        let answer = tour.call(name, 0).await;
+        let answer = tour.call(name, 1).await;
         if name.starts_with("start_") {
             assert_eq!(tour.api.ended(&answer["id"]).await["state"], "succeeded");
         }
@@ -91,6 +94,8 @@ async fn tour() -> BTreeMap<String, Value> {
         ("cancel_job", long),
         ("undo_merge", merge),
         ("undo_import", 6),
+        ("delete_closure", 1),
+        ("withdraw_confirmation", 1),
         ("delete_model", 2),
         ("revoke_key", 1),
         ("delete_system", 0),

@@ -70,13 +70,19 @@ async fn counts_at_or_after_from_change_nothing() {
 
 #[tokio::test]
 async fn new_records_sharpen_the_next_forecast_without_a_job() {
-    let (app, city) = adapted().await;
+    let (app, _) = adapted().await;
     let morning = span("2025-04-15", "2025-04-16").from;
     let next_hour =
         async || app.total("totals?from=2025-04-15T10:00:00-04:00&hours=1", "departures_mean").await;
     let unaware = next_hour().await;
-    let import = app.post("records", flat(&city, Span::new(morning, morning + 10), 0)).await.json();
-    assert!(next_hour().await < 0.8 * unaware, "an empty morning should lower the forecast");
+    let import = app
+        .post(
+            "records",
+            crate::support::records_of(Span::new(morning, morning + 10), |_, _, trips| trips / 2),
+        )
+        .await
+        .json();
+    assert!(next_hour().await < 0.8 * unaware, "a quiet morning should lower the forecast");
     app.delete(&format!("imports/{}", import["id"])).await.ok();
     assert_eq!(next_hour().await, unaware);
     assert_eq!(app.items("/v1/jobs").await.len(), 1);

@@ -2,44 +2,11 @@ use std::io::{Cursor, Read, Write};
 
 use serde_json::{Value, json};
 
-use crate::support::{NEW_YORK, TestApp, load_two_years, span};
+use crate::support::{NEW_YORK, TestApp, load_two_years};
 
 /// Only 500 rows of random forest, with no memory of any station.
-fn weak() -> Value {
+pub fn weak() -> Value {
     json!({ "preset": "paper", "method": "anchor-only" })
-}
-
-#[tokio::test]
-async fn a_worse_model_is_stored_but_refused() {
-    let app = TestApp::start().await;
-    let city = load_two_years(&app).await;
-    let champion = app.adapt(json!({})).await["model"].take();
-    let against_average = app.adapt(weak()).await;
-    assert!(against_average["contest"]["champion"].is_null(), "the champion has seen every hour");
-    assert!(against_average["decision"].as_str().unwrap().contains("hour-of-week average"));
-
-    app.post("records", city.records_csv(span("2025-04-15", "2025-04-18"))).await.ok();
-    let refused = app.adapt(weak()).await;
-    let contest = &refused["contest"];
-    assert_eq!((&refused["promoted"], &contest["champion"]), (&json!(false), &champion));
-    assert_eq!(contest["window"]["from"], "2025-04-15T00:00:00-04:00");
-    assert!(contest["challenger"]["pinball"].as_f64() > contest["rival"]["pinball"].as_f64());
-    assert_eq!((app.champion().await, app.items("models").await.len()), (champion, 3));
-}
-
-#[tokio::test]
-async fn a_better_model_is_refitted_with_the_held_back_hours_and_promoted() {
-    let app = TestApp::start().await;
-    let city = load_two_years(&app).await;
-    app.adapt(weak()).await;
-    app.post("records", city.records_csv(span("2025-04-15", "2025-04-22"))).await.ok();
-    let result = app.adapt(json!({})).await;
-    assert_eq!(
-        (&result["promoted"], &result["target"]["to"]),
-        (&json!(true), &result["contest"]["window"]["to"])
-    );
-    assert_eq!(app.get("forecasts").await.json()["model"], result["model"]);
-    assert_eq!(app.items("promotions").await[0]["reason"], "won");
 }
 
 #[tokio::test]
@@ -57,7 +24,13 @@ async fn rollbacks_walk_back_through_the_champions() {
     assert_eq!(app.get(&format!("forecasts?model={first}")).await.json(), original);
     app.delete(&format!("models/{third}")).await.refused(409, "champion");
 
-    assert_eq!(app.post("rollback", "").await.json()["model"], second);
+    assert_eq!(app.get("").await.json()["rollback_to"], second);
+    let once = json!({ "expected_champion": third });
+    assert_eq!(app.post_json("rollback", once.clone()).await.json()["model"], second);
+    app.post_json("rollback", once).await.refused(409, "not the champion");
+    app.post_json("promotions", json!({ "model": first, "expected_champion": third }))
+        .await
+        .refused(409, "not the champion");
     assert_eq!(app.post("rollback", "").await.json()["model"], first);
     assert_eq!(app.get("forecasts").await.json(), original);
     app.post("rollback", "").await.refused(409, "no earlier champion");

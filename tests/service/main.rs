@@ -3,12 +3,16 @@
 mod access;
 mod adaptations;
 mod backups;
+mod basis;
+mod closures;
 mod command_line;
+mod contests;
 mod embedded;
 mod examples;
 mod faults;
 mod feeds;
 mod forecasts;
+mod implausible;
 mod lifecycle;
 mod limits;
 mod monitoring;

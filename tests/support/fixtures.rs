@@ -55,3 +55,19 @@ pub fn trips_csv(trips: &[Trip]) -> String {
     String::from("ride_id,started_at,ended_at,start_station_id,end_station_id\n")
         + &trips.iter().map(row).collect::<String>()
 }
+
+/// The city's departures, each as `change` makes it from its station's index, its hour and itself.
+pub fn records_of(span: Span, change: impl Fn(usize, i32, u32) -> u32) -> String {
+    let (city, mut text) = (city(), String::from("station_id,hour,departures\n"));
+    for hour in span.hours() {
+        for (station, [departures, _]) in city.counts(hour).enumerate() {
+            text += &format!(
+                "S{:03},{},{}\n",
+                station + 1,
+                city.clock.format(hour),
+                change(station, hour, departures)
+            );
+        }
+    }
+    text
+}

@@ -17,7 +17,7 @@ use clap::Parser;
 pub use client::{Answer, Api, Row};
 pub use database::Database;
 use dockcast::server::{Server, config::Config};
-pub use fixtures::{NEW_YORK, Trip, city, load_two_years, span, trips_csv};
+pub use fixtures::{NEW_YORK, Trip, city, load_two_years, records_of, span, trips_csv};
 pub use operations::{Operation, operations};
 pub use postgres::{data_folder, own_cluster, programs, run_client, succeed};
 pub use process::{BINARY, Process, refusal, serve};

@@ -1,8 +1,11 @@
-//! A system's holidays and events.
+//! A system's holidays, events and closures.
 
 use std::collections::BTreeMap;
 
-use dockcast_domain::calendar::{CalendarDay, DayKind};
+use dockcast_domain::{
+    calendar::{CalendarDay, DayKind},
+    text::fold,
+};
 use jiff::civil::Date;
 
 use crate::{
@@ -12,7 +15,32 @@ use crate::{
     table::{Header, Row, read_tables, require_rows},
 };
 
+/// What a calendar file holds.
+#[derive(Debug)]
+pub struct Calendar {
+    /// Ascending, and one for each date. A holiday with an event on it is a holiday.
+    pub days: Vec<CalendarDay>,
+    /// The rows of the kind `closed`, with days that follow each other joined.
+    pub closures: Vec<ClosedDays>,
+    /// What was read.
+    pub report: ReadReport,
+}
+
+/// Whole days on which the system, or one station, is closed.
+#[derive(Debug, PartialEq)]
+pub struct ClosedDays {
+    /// The station's id; `None` for the whole system.
+    pub station: Option<String>,
+    /// The first day.
+    pub first: Date,
+    /// The last day.
+    pub last: Date,
+    /// The name of the first day's row.
+    pub name: Option<String>,
+}
+
 pub(super) struct Layout {
+    station: Option<usize>,
     date: TimeColumns,
     kind: Option<usize>,
     name: Option<usize>,
@@ -29,6 +57,7 @@ impl Layout {
             date: TimeColumns { main: date, date: None, offset: None },
             kind: header.find(&["kind", "type", "category"]),
             name,
+            station: header.find(&["stationid", "station"]),
             usual_kind: if lists_events { DayKind::Event } else { DayKind::Holiday },
         })
     }
@@ -38,22 +67,27 @@ impl Layout {
         self.kind.or(self.name).is_some()
     }
 
-    fn read(&self, row: &Row, format: &DateFormat) -> Result<CalendarDay> {
+    /// The row's date, and its kind. `None` stands for a closure.
+    fn read(&self, row: &Row, format: &DateFormat) -> Result<(Date, Option<DayKind>)> {
         let date = format.read(row, self.date)?.date;
         if !(2000..2100).contains(&date.year()) {
             return Err(row.fault(self.date.main, "is not in the years 2000 to 2099"));
         }
-        let kind = self.kind.map_or(Ok(self.usual_kind), |column| {
-            let kind = row.text(column).unwrap_or_default().parse();
-            kind.map_err(|_| row.fault(column, "is not holiday, event or ordinary"))
-        })?;
-        Ok(CalendarDay { date, kind, name: row.label(self.name)?.unwrap_or_default() })
+        let Some(column) = self.kind else { return Ok((date, Some(self.usual_kind))) };
+        let word = row.text(column).unwrap_or_default();
+        if matches!(fold(&word).as_str(), "closed" | "closure") {
+            return Ok((date, None));
+        }
+        Ok((
+            date,
+            Some(word.parse().map_err(|_| row.fault(column, "is not holiday, event, ordinary or closed"))?),
+        ))
     }
 }
 
-/// Reads days, ascending and one for each date. A holiday with an event on it is a holiday.
-pub fn read_calendar(upload: &Upload) -> Result<(Vec<CalendarDay>, ReadReport)> {
-    let mut days = BTreeMap::<Date, CalendarDay>::new();
+/// Reads a calendar. Any fault refuses the whole upload.
+pub fn read_calendar(upload: &Upload) -> Result<Calendar> {
+    let (mut days, mut closed) = (BTreeMap::<Date, CalendarDay>::new(), BTreeMap::new());
     let mut report = read_tables(upload, Layout::recognise, |layout, mut table| {
         let format = DateFormat::FROM_ROWS.settle(&mut table, &[layout.date], |_| None)?;
         if layout.kind.is_none() {
@@ -63,7 +97,15 @@ pub fn read_calendar(upload: &Upload) -> Result<(Vec<CalendarDay>, ReadReport)> 
             ));
         }
         table.read_all(|row| {
-            let day = layout.read(row, &format)?;
+            let ((date, kind), station, name) = (layout.read(row, &format)?, row.label(layout.station)?, row.label(layout.name)?);
+            let Some(kind) = kind else {
+                closed.entry((station, date)).or_insert(name);
+                return Ok(());
+            };
+            if let Some(column) = layout.station.filter(|_| station.is_some()) {
+                return Err(row.fault(column, "names a station, but only a closure can be one station's; leave it blank, or set the kind to closed"));
+            }
+            let day = CalendarDay { date, kind, name: name.unwrap_or_default() };
             match days.get(&day.date).map(|earlier| (earlier.kind, day.kind)) {
                 None | Some((DayKind::Event, DayKind::Holiday)) => drop(days.insert(day.date, day)),
                 Some((earlier, kind))
@@ -76,6 +118,15 @@ pub fn read_calendar(upload: &Upload) -> Result<(Vec<CalendarDay>, ReadReport)> 
         })
     })?;
     require_rows(&report)?;
-    report.duplicates = report.rows - days.len() as u64;
-    Ok((days.into_values().collect(), report))
+    report.duplicates = report.rows - (days.len() + closed.len()) as u64;
+    let mut closures = Vec::<ClosedDays>::new();
+    for ((station, date), name) in closed {
+        match closures.last_mut() {
+            Some(open) if open.station == station && open.last.tomorrow().ok() == Some(date) => {
+                open.last = date
+            }
+            _ => closures.push(ClosedDays { station, first: date, last: date, name }),
+        }
+    }
+    Ok(Calendar { days: days.into_values().collect(), closures, report })
 }

@@ -18,7 +18,7 @@ mod trips;
 mod upload;
 mod weather;
 
-pub use calendar::read_calendar;
+pub use calendar::{Calendar, ClosedDays, read_calendar};
 pub use error::FileError;
 pub use gbfs::{Discovery, Feed, Gbfs, StationStatus, read_discovery, read_gbfs};
 pub use kind::{FileKind, guess_kind};

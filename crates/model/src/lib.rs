@@ -68,6 +68,7 @@ mod full;
 mod generator;
 pub mod numerics;
 mod paper;
+mod plausibility;
 mod predictor;
 mod settings;
 #[cfg(test)]
@@ -82,8 +83,9 @@ pub use artifact::Artifact;
 pub use data::{Covariates, Dataset, FlowForecast, Forecast, Panel};
 pub use error::{ModelError, Progress, portion, unwatched};
 pub use evaluation::{
-    backtest::{held_out_baseline, held_out_scores},
+    backtest::held_out_days,
     baseline::WeekAverage,
+    comparison::{Comparison, Outcome},
     experiment::{Experiment, evaluate},
     report,
     report::Report,
@@ -92,4 +94,5 @@ pub use evaluation::{
 };
 pub use fitted::{Model, ModelState, adapt};
 pub use numerics::distribution::NegativeBinomial;
+pub use plausibility::{HourTotal, Implausibility, Implausible, find_implausible};
 pub use settings::{Method, Preset, Settings, Tuning};

@@ -10,7 +10,11 @@ use rand_distr::Poisson;
 use sha2::{Digest, Sha256};
 
 use super::*;
-use crate::{numerics::random::stream, simulated::plain_hour};
+use crate::{
+    evaluation::{backtest::held_out, forecaster::Forecaster},
+    numerics::random::stream,
+    simulated::plain_hour,
+};
 
 const STATIONS: usize = 8;
 const PRESETS: [Preset; 2] = [Preset::Paper, Preset::Full];
@@ -71,10 +75,13 @@ fn paper_state(dataset: &Dataset) -> ModelState {
 #[test]
 fn a_model_is_calibrated_and_beats_the_baseline() {
     let (town, test) = (town(), panel(THIS_YEAR + WEEK, WEEK));
-    let baseline = held_out_baseline(&[&town.target], &test, &ALL);
+    let pooled = |days: Vec<(i32, Scorer)>| days.into_iter().map(|(_, day)| day).sum::<Scorer>().scores();
+    let mut average = WeekAverage::new(ALL.len());
+    average.see_all(&town.target);
+    let baseline = pooled(held_out(average, &test, &ALL));
     for preset in PRESETS {
         let (model, report) = fit(&town, Method::GenRotda, preset).unwrap();
-        let scores = held_out_scores(replayed(&model, &town), &test, &ALL);
+        let scores = pooled(held_out_days(replayed(&model, &town), &test, &ALL));
         assert_eq!(scores.count, baseline.count);
         assert!(scores.pinball < baseline.pinball, "{preset}: {scores:?}");
         assert!(

@@ -18,12 +18,23 @@ const OPEN_MONTHS = 16;
 
 /** @param {string} day @param {Coverage} coverage */
 function cell(day, { days, special, most }) {
-  const { covered_hours: covered = 0, hours = 24, departures = 0 } = days.get(day) ?? {};
-  const isPartial = covered > 0 && covered < hours;
+  const {
+    covered_hours: covered = 0,
+    hours = 24,
+    departures = 0,
+    implausible_hours: implausible = 0,
+  } = days.get(day) ?? {};
+  const isPartial = covered > 0 && covered - implausible < hours;
   const count = covered > 0 ? counted(departures, "departure") : "no data";
   return h("span", {
     class: [covered > 0 && "covered", isPartial && "partial", special.has(day) && "special"].filter(Boolean).join(" "),
-    title: dotted(dayAndDate(day), special.get(day), count, isPartial && `${covered} of ${hours} hours`),
+    title: dotted(
+      dayAndDate(day),
+      special.get(day),
+      count,
+      covered > 0 && covered < hours && `${covered} of ${hours} hours`,
+      implausible > 0 && `${counted(implausible, "hour")} held back as implausible`,
+    ),
     style: `--share:${Math.round(22 + (78 * departures) / most)}%;grid-column:${weekday(day) + 1}`,
   });
 }
@@ -67,7 +78,7 @@ export function coverageCalendar(all, specialDays) {
     h(
       "div.legend",
       h("span.marked", "0", h("span.ramp.single"), `${number(coverage.most)} a day`),
-      key("covered partial", "Part of the day"),
+      key("covered partial", "Part of the day, or implausible"),
       key("", "No data"),
       key("special", "Holiday or event"),
       h("span", `${counted(known.length, "day")} in all. Months without data are left out.`),

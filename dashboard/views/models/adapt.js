@@ -85,7 +85,7 @@ export async function adaptationCard(context, jobs) {
   const { api, system, isOperator } = context;
   const heading = {
     title: "Adaptation",
-    note: "A new model takes over only if it does no worse on hours held back from it.",
+    note: "A new model takes over only if it does better on held-back hours, or as well with newer data.",
   };
   if (!system.data) return card(heading, nextStep(context));
   const underWay = jobs.filter(isUnderWay).map((job) => jobProgress(context, job));

@@ -17,7 +17,7 @@ import {
 import { sum } from "../../core/numbers.js";
 import { parameters } from "../../core/route.js";
 import { dateAndClock, dayAndDate, days } from "../../core/time.js";
-import { badge, card, page, stat, stats } from "../../ui/layout.js";
+import { badge, card, page, stat, stats, table } from "../../ui/layout.js";
 import { emptyState, notice } from "../../ui/states.js";
 import { methodName } from "./methods.js";
 import { promoteButton } from "./stored.js";
@@ -44,14 +44,15 @@ function transportStat({ trimmed_mass, iterations }) {
   );
 }
 
-/** @param {Api["HourShift"][]} hours @param {boolean} weekend */
-function dayCard(hours, weekend) {
+/** @param {Api["Shift"]} shift @param {boolean} weekend */
+function dayCard({ hours, dates }, weekend) {
   const rows = hours.filter((hour) => hour.weekend === weekend);
-  if (rows.length === 0) return null;
+  if (rows.length === 0 || !dates) return null;
   const x = rows.map((row) => row.hour_of_day);
   const [before, after] = [rows.map((row) => row.source_mean), rows.map((row) => row.target_mean)];
   const title = weekend ? "A day at the weekend" : "A working day";
-  const change = sum(before) > 0 && `${signedPercent(sum(after) / sum(before) - 1)} from the source to the target`;
+  const change =
+    sum(before) > 0 && `${signedPercent(sum(after) / sum(before) - 1)} on the same dates of the earlier year`;
   const plot = chart(`${title}: the system’s departures by hour, in the source and the target`, 230, (colours) => ({
     data: [
       line("Source", x, before, { color: colours.muted, dash: "dot" }),
@@ -70,6 +71,20 @@ function stationsCard(stations, name) {
     { name: "Target", values: top.map((station) => station.target_mean), colour: (colours) => colours.accent },
   ]);
   return top.length > 0 && card({ title, note: "Departures an hour" }, plot);
+}
+
+/** @param {Api["Shift"]} shift @param {Namer} name */
+function openingsCard({ opened = [], closed = [] }, name) {
+  const [title, stations] = ["Stations that opened or closed", [...opened, ...closed]];
+  const listed = table(title, stations, ROWS, [
+    ["Station", name],
+    ["Change", (station) => (opened.includes(station) ? "Opened" : "Closed")],
+    ["Departures an hour", (station) => number(station.source_mean + station.target_mean, 2), "figure"],
+  ]);
+  return (
+    stations.length > 0 &&
+    card({ title, note: `${number(opened.length)} opened and ${number(closed.length)} closed` }, listed)
+  );
 }
 
 /** @param {Api["FeatureShift"][]} features */
@@ -137,8 +152,10 @@ function describe({ source, target }, report, name) {
       transport && transportStat(transport),
     ),
     !shift && notice("info", "This model had no earlier year to adapt from, so there is no shift to show."),
-    shift && h("div.columns", dayCard(shift.hours, false), dayCard(shift.hours, true)),
-    shift && h("div.columns", stationsCard(shift.stations, name), featuresCard(shift.features)),
+    shift && !shift.dates && notice("info", "This report has no like dates of both years to compare."),
+    shift && h("div.columns", dayCard(shift, false), dayCard(shift, true)),
+    shift && openingsCard(shift, name),
+    shift && h("div.columns", shift.dates && stationsCard(shift.stations, name), featuresCard(shift.features)),
     transport &&
       h(
         "div.columns",

@@ -13,7 +13,7 @@ import { methodName } from "./methods.js";
 
 const REASONS = {
   first: "The first model",
-  won: "Won on held-back hours",
+  won: "Won its contest",
   manual: "Promoted by hand",
   rollback: "Rolled back",
 };
@@ -25,11 +25,11 @@ const REASONS = {
  * @param {string} path
  * @param {object} [body]
  */
-async function switchChampion({ api, refresh }, verb, question, path, body) {
+async function switchChampion({ api, system, refresh }, verb, question, path, body) {
   if (!(await confirmed(question, "Every forecast comes from it at once. The present champion stays stored.", verb)))
     return;
   /** @type {Api["Promotion"]} */
-  const promotion = await api.send("POST", path, body);
+  const promotion = await api.send("POST", path, { ...body, expected_champion: system.champion });
   toast("good", `Model ${promotion.model} is now the champion.`);
   await refresh();
 }

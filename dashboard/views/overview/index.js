@@ -5,10 +5,10 @@ import { fill, h } from "../../core/dom.js";
 import { counted, dotted, number, trips } from "../../core/format.js";
 import { range, sum } from "../../core/numbers.js";
 import { chosen } from "../../core/route.js";
-import { HOUR_MS, clock, date, dateAndClock, dayAndClock, duration } from "../../core/time.js";
+import { clock, date, dateAndClock, dayAndClock } from "../../core/time.js";
 import { csvButton } from "../../ui/controls.js";
 import { card, page, stat, stats } from "../../ui/layout.js";
-import { nextStep, notice } from "../../ui/states.js";
+import { nextStep, warnings } from "../../ui/states.js";
 import { LIKELY, hoursAhead, marked, nextHours, staleWarning, stockAge } from "../../ui/stock.js";
 import { explorer } from "./explorer.js";
 
@@ -36,22 +36,6 @@ function riskStat(kind, stock, within) {
     `Likely to run ${kind}`,
     marked(kind, counted(likely, "station")),
     `${counted(lost, noun)} lost in ${nextHours(within)}`,
-  );
-}
-
-/** @param {Api["System"]} system */
-function oldDataNotice({ data, forecast_from: from }) {
-  if (!data) return null;
-  const minutes = (Date.now() - Date.parse(data.to)) / 60_000;
-  if (Date.now() - Date.parse(from) > 24 * HOUR_MS) {
-    return notice(
-      "info",
-      "The counts ended long ago, so the forecast starts where they end. Import newer trips to forecast today.",
-    );
-  }
-  return (
-    minutes > 48 * 60 &&
-    notice("info", `The newest counts are ${duration(minutes)} old. Newer trips would sharpen the forecast.`)
   );
 }
 
@@ -93,7 +77,7 @@ export async function overview(context) {
       note: dotted(`Forecast from ${dateAndClock(from)}`, `${system.timezone} time`, `model ${totals.model}`),
       tools: csvButton(api, "forecasts", "forecasts", () => ({ from, format: "csv" })),
     },
-    oldDataNotice(system),
+    warnings(system, totals),
     hasRisk && staleWarning(stockAge(stock)),
     figures,
     explorer(context, { stations, totals, forecasts, stock, hasRisk }, slid, showFigures),

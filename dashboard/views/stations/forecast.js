@@ -2,12 +2,12 @@
 
 import { demandChart, recentCounts } from "../../charts/demand.js";
 import { h } from "../../core/dom.js";
-import { UNKNOWN, capitalised, dotted, number, trips } from "../../core/format.js";
+import { UNKNOWN, capitalised, counted, dotted, number, trips } from "../../core/format.js";
 import { sum } from "../../core/numbers.js";
 import { dateAndClock, dayAndClock } from "../../core/time.js";
 import { csvButton, segmented } from "../../ui/controls.js";
 import { card, folded, stat, stats, table } from "../../ui/layout.js";
-import { deferred, notice } from "../../ui/states.js";
+import { deferred, notice, warnings } from "../../ui/states.js";
 
 /** @import { Flow } from "../../charts/demand.js" */
 
@@ -33,11 +33,15 @@ function flowColumn(flow, past, hours) {
   return h("div.stack", stats(stat(`Expected ${flow}`, trips(sum(means)), busiest)), demandChart(flow, past, hours));
 }
 
-/** @param {Api["StationAnswer"]} forecast @param {Api["PastHour"][]} past */
-function describe({ active, from_neighbours, hours }, past) {
+/** @param {Api["System"]} system @param {Api["StationAnswer"]} forecast @param {Api["PastHour"][]} past */
+function describe(system, forecast, past) {
+  const { active, from_neighbours, hours } = forecast;
+  const closed = hours.filter((hour) => hour.closed).length;
   /** @type {Flow[]} */
   const flows = hours[0].arrivals ? ["departures", "arrivals"] : ["departures"];
   return [
+    warnings(system, forecast),
+    closed > 0 && notice("info", `This station is closed for ${counted(closed, "hour")} of this forecast.`),
     !active && notice("info", "This station is not active. The forecast is what it would see if it were open."),
     from_neighbours && notice("info", "This station has no history yet, so it is forecast from its neighbours."),
     h("div.columns", ...flows.map((flow) => flowColumn(flow, past, hours))),
@@ -64,7 +68,7 @@ export function forecastCard(context, id, path) {
       api.get(`${path}/forecast`, horizon()),
       recentCounts(context, Math.max(48, span.value), id),
     ]);
-    return describe(...reads);
+    return describe(system, ...reads);
   });
   const note = dotted(`Trips an hour from ${dateAndClock(system.forecast_from)}`, `${system.timezone} time`);
   const csv = csvButton(api, "forecast", `${path}/forecast`, () => ({ ...horizon(), format: "csv" }));

@@ -9,33 +9,11 @@ use utoipa::ToSchema;
 
 use super::parameters::Detail;
 use crate::{
-    api::{csv::CsvWriter, listing::rounded},
+    api::{basis, csv::CsvWriter, listing::rounded},
     error::Result,
     history::History,
-    serving::ServedForecast,
+    serving::{ServedForecast, basis::Basis},
 };
-
-/// What a forecast rests on.
-#[derive(Serialize, ToSchema)]
-pub struct Basis<'a> {
-    pub model: i64,
-    pub from: &'a LocalTime,
-    /// The last hour whose counts were used.
-    pub last_data: Option<&'a LocalTime>,
-    /// The model was fitted on hours at or after `from`, so this is no fair test of it.
-    pub fitted_on_later_hours: bool,
-}
-
-impl<'a> Basis<'a> {
-    pub fn new(forecast: &'a ServedForecast) -> Self {
-        Self {
-            model: forecast.model.id,
-            from: &forecast.hours[0],
-            last_data: forecast.last_data.as_ref(),
-            fitted_on_later_hours: forecast.model.recipe.target.to > forecast.from,
-        }
-    }
-}
 
 /// Trips in one hour.
 #[derive(Serialize, ToSchema)]
@@ -77,6 +55,10 @@ pub struct HourForecast<'a> {
     /// Absent for a system with departures only.
     #[serde(skip_serializing_if = "Option::is_none")]
     arrivals: Option<Demand<'a>>,
+    /// Present, and true, where no bike can be taken: in a declared closure, or while a feed says so.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schema(required = false)]
+    closed: bool,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -91,7 +73,7 @@ pub struct StationForecast<'a> {
 #[derive(Serialize, ToSchema)]
 pub struct StationAnswer<'a> {
     #[serde(flatten)]
-    basis: Basis<'a>,
+    basis: &'a Basis,
     /// If not, this is what it would see if it were open.
     active: bool,
     #[serde(flatten)]
@@ -101,7 +83,7 @@ pub struct StationAnswer<'a> {
 #[derive(Serialize, ToSchema)]
 pub struct ForecastPage<'a> {
     #[serde(flatten)]
-    basis: Basis<'a>,
+    basis: &'a Basis,
     /// Pass it as `after` for the next page; null on the last.
     next: Option<i64>,
     items: Vec<StationForecast<'a>>,
@@ -110,7 +92,7 @@ pub struct ForecastPage<'a> {
 #[derive(Serialize, ToSchema)]
 pub struct Totals<'a> {
     #[serde(flatten)]
-    basis: Basis<'a>,
+    basis: &'a Basis,
     /// How many stations were summed.
     stations: usize,
     hours: Vec<HourForecast<'a>>,
@@ -143,8 +125,8 @@ impl Writer {
         }
     }
 
-    pub fn basis(&self) -> Basis<'_> {
-        Basis::new(&self.forecast)
+    pub fn basis(&self) -> &Basis {
+        &self.forecast.basis
     }
 
     /// The hours of one station, or of the sum of several.
@@ -168,6 +150,8 @@ impl Writer {
             hour,
             departures: demand(&flows.departures, index),
             arrivals: flows.arrivals.as_ref().map(|flow| demand(flow, index)),
+            closed: !stations.is_empty()
+                && stations.iter().all(|&station| self.forecast.is_closed(station, index)),
         })
     }
 
@@ -228,38 +212,46 @@ impl Writer {
         if by_station {
             writer.field("from_neighbours");
         }
+        writer.field("closed");
+        basis::COLUMNS.into_iter().for_each(|column| writer.field(column));
         writer.end_row();
         writer.finish()
     }
 
     pub fn csv_rows(&self, stations: &[usize]) -> Vec<u8> {
-        let mut writer = CsvWriter::default();
+        let (mut writer, basis) = (CsvWriter::default(), basis::fields(self.basis()));
         for &station in stations {
             for hour in self.hours(&[station]) {
                 writer.text(self.history.stations.id(station));
                 hour.write_csv(&mut writer);
                 writer.field(if self.forecast.flows.from_neighbours[station] { "true" } else { "false" });
-                writer.end_row();
+                hour.end_row(&mut writer, &basis);
             }
         }
         writer.finish()
     }
 
     pub fn csv_totals(&self, stations: &[usize]) -> Vec<u8> {
-        let mut writer = CsvWriter::default();
+        let (mut writer, basis) = (CsvWriter::default(), basis::fields(self.basis()));
         for hour in self.hours(stations) {
             hour.write_csv(&mut writer);
-            writer.end_row();
+            hour.end_row(&mut writer, &basis);
         }
         writer.finish()
     }
 }
 
 impl HourForecast<'_> {
-    fn write_csv(self, writer: &mut CsvWriter) {
+    fn end_row(&self, writer: &mut CsvWriter, basis: &[String]) {
+        writer.field(if self.closed { "true" } else { "false" });
+        basis.iter().for_each(|field| writer.field(field));
+        writer.end_row();
+    }
+
+    fn write_csv(&self, writer: &mut CsvWriter) {
         let (mut integer, mut decimal) = (itoa::Buffer::new(), zmij::Buffer::new());
         writer.field(&self.hour.0);
-        for demand in [Some(self.departures), self.arrivals].into_iter().flatten() {
+        for demand in [Some(&self.departures), self.arrivals.as_ref()].into_iter().flatten() {
             writer.field(decimal.format(demand.mean));
             demand
                 .quantiles

@@ -7,7 +7,7 @@ mod parameters;
 use std::sync::Arc;
 
 use answer::Writer;
-pub use answer::{Basis, ForecastPage, StationAnswer, Totals};
+pub use answer::{ForecastPage, StationAnswer, Totals};
 use axum::{
     body::Body,
     extract::State,
@@ -29,7 +29,7 @@ use crate::{
     compute,
     error::{Error, Result},
     history::History,
-    serving::ServedForecast,
+    serving::{ServedForecast, basis::Basis},
 };
 
 /// Station-hours in each piece of a streamed answer.
@@ -53,20 +53,14 @@ fn json(body: impl Into<Body>) -> Response {
     response
 }
 
-/// CSV has no place for what the JSON says about the whole answer, so that goes in headers.
-fn csv(basis: Basis, body: impl Into<Body>) -> Response {
-    let headers = [
-        ("dockcast-model", basis.model.to_string()),
-        ("dockcast-last-data", basis.last_data.map_or("none".into(), ToString::to_string)),
-        ("dockcast-fitted-on-later-hours", basis.fitted_on_later_hours.to_string()),
-    ];
-    (headers, super::csv::response(body)).into_response()
+fn csv(basis: &Basis, body: impl Into<Body>) -> Response {
+    (super::basis::headers(basis), super::csv::response(body)).into_response()
 }
 
 /// Forecast every active station
 ///
-/// Only counts from before `from` are used. With `format=csv`, the headers `Dockcast-Model`,
-/// `Dockcast-Last-Data` and `Dockcast-Fitted-On-Later-Hours` say what the forecast rests on.
+/// Only counts from before `from` are used. With `format=csv`, the last columns and the headers `Dockcast-Model`,
+/// `Dockcast-Last-Data`, `Dockcast-Fitted-On-Later-Hours` and `Dockcast-Warning` say what the forecast rests on.
 #[utoipa::path(get, path = "/v1/systems/{system}/forecasts", tag = "forecasts", params(SystemPath, Horizon, Detail, Selection, Paging),
     responses((status = OK, description = "The forecasts", content((ForecastPage = "application/json"), (String = "text/csv"))),
         (status = NOT_MODIFIED, description = "The answer with the ETag in `If-None-Match` still holds")))]

@@ -14,7 +14,7 @@ pub const DEFAULT_HOURS: usize = 24;
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Horizon {
-    /// The first hour. By default the current one or, where the data ended over 45 days ago, the hour after it ends.
+    /// The first hour. By default the current one or, where counts and stock are both over 45 days old, the hour after the counts end.
     #[param(example = "2025-03-08")]
     from: Option<String>,
     /// How many hours; 24 by default.
@@ -34,7 +34,8 @@ impl Horizon {
             .from
             .as_deref()
             .map_or_else(|| Ok(history.default_from()), |from| history.clock.parse_hour("from", from));
-        Ok(ForecastQuery { model: self.model, from: from?, hours, also: None })
+        let starts_at_archive_end = self.from.is_none() && history.archive_end().is_some();
+        Ok(ForecastQuery { model: self.model, from: from?, hours, also: None, starts_at_archive_end })
     }
 }
 

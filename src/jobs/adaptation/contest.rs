@@ -1,167 +1,177 @@
-//! Compares models on hours that none of them was fitted on.
+//! Decides whether a challenger takes the champion's place, on hours that neither was fitted on.
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
-use dockcast_domain::time::{DAY, Hour, Span, WEEK, Window};
-use dockcast_model::{self, Method, Panel, Scores, Settings};
+use dockcast_domain::time::{Span, Window, date_of_day};
+use dockcast_model::{Comparison, Outcome, Scores, Settings};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::fitting::{Plan, fit};
+use super::{
+    fitting::{Fitted, Plan, fit, fit_on},
+    holdout,
+    holdout::Holdout,
+};
 use crate::{
-    compute,
-    error::{Error, Result},
-    history::{FOUR_WEEKS, History, panels},
-    jobs::{dataset::Training, status::Status, windows},
-    serving::{RunningState, StoredModel},
+    error::Result,
+    history::History,
+    jobs::{dataset::Training, status::Status, windows, windows::FEWEST_TARGET_HOURS},
+    serving::StoredModel,
 };
 
-/// Departures one hour and one day ahead, on held-back hours. The lower pinball loss wins.
+/// Departures one hour ahead and from the start of each day, on held-back hours, by pinball loss.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Contest {
     pub window: Window,
-    /// The champion that was met; absent where it had seen these hours, and the hour-of-week average stood in.
+    /// The champion that was met. Results from earlier releases may have none.
     pub champion: Option<i64>,
+    /// The champion had seen these hours, so its recipe was fitted again without them, and stood in for it.
+    #[serde(default)]
+    pub refitted: bool,
     pub challenger: Scores,
     pub rival: Scores,
+    #[serde(default)]
+    pub days: Vec<ContestDay>,
+    /// That the challenger is the better, by those days: from 0, surely worse, through 0.5 to 1, surely better.
+    pub confidence: Option<f64>,
+    /// Null where the hours have no counts to compare on.
+    pub outcome: Option<Outcome>,
 }
 
+/// One day's pinball losses.
 #[derive(Serialize, Deserialize, ToSchema)]
-pub struct Rank {
-    pub method: Method,
-    pub scores: Scores,
+pub struct ContestDay {
+    #[schema(format = Date)]
+    pub date: String,
+    pub challenger: Option<f64>,
+    pub rival: Option<f64>,
 }
 
-impl Contest {
-    pub(super) fn verdict(&self) -> (bool, String) {
-        let rival =
-            self.champion.map_or("the hour-of-week average".into(), |id| format!("the champion, model {id}"));
-        let Some((ours, theirs)) = self.challenger.pinball.zip(self.rival.pinball) else {
-            return (false, "Not promoted: the held-back hours have no counts to compare on.".into());
-        };
-        let outcome = if ours <= theirs { "Promoted" } else { "Not promoted" };
-        (
-            ours <= theirs,
-            format!(
-                "{outcome}: its pinball loss on held-back hours is {ours:.4}, against {theirs:.4} for {rival}."
-            ),
-        )
-    }
+pub struct Verdict {
+    /// A winner has been fitted again with the held-back hours, and so has an experiment.
+    pub fitted: Fitted,
+    pub wins: bool,
+    /// Why, as the end of a sentence.
+    pub grounds: String,
+    pub contest: Option<Contest>,
 }
 
-pub(super) struct HeldBack {
-    pub span: Span,
-}
-
-/// The hours to score, with the stations that were in use before them.
-struct Test {
-    panel: Panel,
-    active: Vec<bool>,
-}
-
-impl HeldBack {
-    /// The week before `end`, but at most a quarter of the target.
-    fn before(end: Hour, target: Span) -> Self {
-        let last_quarter = target.to - target.len() as Hour / 4;
-        Self { span: Span::new((end - WEEK).max(last_quarter), end) }
-    }
-
-    /// The newest hours of data; only those that the champion has not seen, if that leaves a day.
-    pub fn newest(history: &History, target: Span, champion: Option<&StoredModel>) -> Result<Self> {
-        let Self { mut span } = Self::before(windows::all_data(history)?.to, target);
-        if let Some(seen_until) =
-            champion.map(|model| model.recipe.target.to).filter(|&hour| hour <= span.to - DAY)
-        {
-            span.from = span.from.max(seen_until);
-        }
-        Ok(Self { span })
-    }
-
-    pub async fn contest(
-        &self,
-        history: &History,
-        challenger: &StoredModel,
-        champion: Option<&StoredModel>,
-    ) -> Result<Contest> {
-        let (ours, test) = self.score(history, challenger, None).await?;
-        let champion = champion.filter(|model| model.recipe.target.to <= self.span.from);
-        let rival = match champion {
-            Some(champion) => self.score(history, champion, Some(test)).await?.0,
-            None => self.score_baseline(history, challenger.recipe.source, test).await?,
-        };
-        let (window, champion) = (history.clock.window(self.span), champion.map(|model| model.id));
-        Ok(Contest { window, champion, challenger: ours, rival })
-    }
-
-    /// Reads the test through this model's state, unless it has been read already.
-    async fn score(
-        &self,
-        history: &History,
-        model: &StoredModel,
-        test: Option<Arc<Test>>,
-    ) -> Result<(Scores, Arc<Test>)> {
-        let mut state = RunningState::first(history, model, self.span.from)
-            .await?
-            .advance(history, self.span.from)
-            .await?;
-        let test = match test {
-            Some(test) => test,
-            None => {
-                let active = state.presence.in_use();
-                Arc::new(Test { panel: panels::read(history, self.span, &mut state.presence).await?, active })
-            }
-        };
-        compute::in_background(move || {
-            (dockcast_model::held_out_scores(state.model, &test.panel, &test.active), test)
-        })
-        .await
-    }
-
-    async fn score_baseline(
-        &self,
-        history: &History,
-        source: Option<Span>,
-        test: Arc<Test>,
-    ) -> Result<Scores> {
-        let start = (self.span.from - 2 * FOUR_WEEKS).max(source.map_or(Hour::MIN, |span| span.to));
-        let mut earlier = Vec::new();
-        for span in source.into_iter().chain(history.extent(Span::new(start, self.span.from)).await?) {
-            earlier.push(panels::with_hindsight(history, span).await?.panel);
-        }
-        let score = move || {
-            dockcast_model::held_out_baseline(&earlier.iter().collect::<Vec<_>>(), &test.panel, &test.active)
-        };
-        compute::in_background(score).await
-    }
-}
-
-/// Fits each candidate without the target's last hours, and scores it on them. Returns the best first.
-pub(super) async fn rank(
+/// Fits `settings` without the newest hours, and meets the champion on them. Progress runs from `done` to 1.
+pub async fn challenge(
     history: &History,
-    plan: &Plan,
+    champion: &StoredModel,
+    (plan, settings): (&Plan, &Settings),
     status: &Arc<Status>,
-    part: Range<f32>,
-) -> Result<(Settings, Vec<Rank>)> {
-    let held_back = HeldBack::before(plan.target.to, plan.target);
-    let training = Arc::new(
-        Training::load(history, plan.source, Span::new(plan.target.from, held_back.span.from)).await?,
-    );
-    let step = (part.end - part.start) / plan.candidates.len() as f32;
-    let (mut ranked, mut test, mut last_failure) = (Vec::new(), None, Error::Internal);
-    for (index, settings) in plan.candidates.iter().enumerate() {
-        let from = part.start + step * index as f32;
-        // A method that cannot be fitted on this data, as for want of a source, drops out.
-        match fit(history, training.clone(), settings, status, from..from + step).await? {
-            Ok(fitted) => {
-                let (scores, read) = held_back.score(history, &fitted.model, test).await?;
-                test = Some(read);
-                ranked.push((settings, Rank { method: settings.method, scores }));
-            }
-            Err(cause) => last_failure = cause.into(),
+    done: f32,
+) -> Result<Verdict> {
+    let third = |index: f32| done + (1.0 - done) * index / 3.0..done + (1.0 - done) * (index + 1.0) / 3.0;
+    let mut held_back = Holdout::new(history, holdout::before(windows::all_data(history)?.to, plan.target));
+    let held_from = held_back.span.from;
+    let without_held_back = |target: Span| {
+        Some(Span::new(target.from, target.to.min(held_from)))
+            .filter(|&rest| history.usable_hours(rest) >= FEWEST_TARGET_HOURS)
+    };
+    let Some(trial_target) = without_held_back(plan.target) else {
+        let fitted = fit_on(history, plan, plan.target, settings, status, done..1.0).await?;
+        let grounds =
+            "the target is too short to hold hours back for a comparison. Promote it by hand if you want it.";
+        return Ok(Verdict { fitted, wins: false, grounds: grounds.into(), contest: None });
+    };
+    let training = Arc::new(Training::load(history, plan.source, trial_target).await?);
+    let trial = fit(history, training.clone(), settings, status, third(0.0)).await??;
+    status.reach("comparing", third(0.0).end);
+    let ours = held_back.score(&trial.model).await?;
+
+    // A champion that cannot be fitted again here, as one from another installation, is met as it is. That favours it.
+    let recipe = &champion.recipe;
+    let has_source = recipe.source.is_none_or(|source| history.extent(source) == Some(source));
+    let refit_target =
+        without_held_back(recipe.target).filter(|_| recipe.target.to > held_from && has_source);
+    let refit = match refit_target.map(|target| (recipe.source, target)) {
+        None => None,
+        Some(windows) if windows == (plan.source, trial_target) && recipe.settings == *settings => {
+            Some(ours.clone())
         }
+        Some(windows) => {
+            let training = match windows == (plan.source, trial_target) {
+                true => training,
+                false => Arc::new(Training::load(history, windows.0, windows.1).await?),
+            };
+            match fit(history, training, &recipe.settings, status, third(1.0)).await? {
+                Ok(refit) => Some(held_back.score(&refit.model).await?),
+                Err(_) => None,
+            }
+        }
+    };
+    let refitted = refit.is_some();
+    let theirs = match refit {
+        Some(days) => days,
+        None => held_back.score(champion).await?,
+    };
+
+    let days = || ours.iter().zip(&theirs);
+    let comparison = Comparison::of(
+        &days().map(|(ours, theirs)| [ours, theirs].map(|(_, day)| day.pinball_sum())).collect::<Vec<_>>(),
+    );
+    let contest = Contest {
+        window: history.clock.window(held_back.span),
+        champion: Some(champion.id),
+        refitted,
+        challenger: holdout::pooled(&ours),
+        rival: holdout::pooled(&theirs),
+        days: days()
+            .map(|((day, ours), (_, theirs))| ContestDay {
+                date: date_of_day(*day).to_string(),
+                challenger: ours.scores().pinball,
+                rival: theirs.scores().pinball,
+            })
+            .collect(),
+        confidence: comparison.map(|comparison| comparison.confidence),
+        outcome: comparison.map(|comparison| comparison.outcome),
+    };
+    let (wins, grounds) = match comparison {
+        None => (false, "the held-back hours have no counts to compare on.".into()),
+        Some(comparison) => {
+            let (wins, verdict) =
+                decide(comparison, plan.target.to.cmp(&recipe.target.to), recipe.settings == *settings);
+            (wins, format!("{verdict}. {}", figures(&contest, comparison, champion.id)))
+        }
+    };
+    let fitted = match (wins || plan.is_experiment) && trial_target != plan.target {
+        true => fit_on(history, plan, plan.target, settings, status, third(2.0)).await?,
+        false => trial,
+    };
+    Ok(Verdict { fitted, wins, grounds, contest: Some(contest) })
+}
+
+/// `recency` orders the end of the challenger's target against the champion's.
+fn decide(
+    comparison: Comparison,
+    recency: std::cmp::Ordering,
+    has_same_settings: bool,
+) -> (bool, &'static str) {
+    use std::cmp::Ordering::{Equal, Greater};
+    match (comparison.outcome, recency) {
+        (Outcome::Better, _) => (true, "it is better than the champion"),
+        (Outcome::Worse, _) => (false, "it is worse than the champion"),
+        (Outcome::Tie, Greater) => (true, "it ties with the champion, and has newer data"),
+        // Counts may have been corrected since the champion was fitted.
+        (Outcome::Tie, Equal) if has_same_settings && comparison.gain >= 0.0 => {
+            (true, "it ties with the champion, and is the same recipe on the data as it now stands")
+        }
+        (Outcome::Tie, _) => (false, "it ties with the champion, and has no newer data"),
     }
-    let loss = |rank: &Rank| rank.scores.pinball.unwrap_or(f64::INFINITY);
-    ranked.sort_by(|(_, a), (_, b)| loss(a).total_cmp(&loss(b)));
-    let best = ranked.first().ok_or(last_failure)?.0.clone();
-    Ok((best, ranked.into_iter().map(|(_, rank)| rank).collect()))
+}
+
+fn figures(contest: &Contest, comparison: Comparison, champion: i64) -> String {
+    let [ours, theirs] =
+        [&contest.challenger, &contest.rival].map(|scores| scores.pinball.unwrap_or_default());
+    let rival = if contest.refitted { "'s recipe, fitted without those hours" } else { "" };
+    let won = contest.days.iter().filter(|day| day.challenger < day.rival).count();
+    format!(
+        "Its pinball loss on held-back hours is {ours:.4}, against {theirs:.4} for model {champion}{rival}. \
+         It is lower on {won} of {} days, which gives a confidence of {:.0}% that it is the better.",
+        contest.days.len(),
+        100.0 * comparison.confidence
+    )
 }

@@ -21,6 +21,9 @@ pub struct Plan {
     pub target: Span,
     /// More than one for `auto`.
     pub candidates: Vec<Settings>,
+    /// The model is not to be promoted, however good.
+    #[serde(default)]
+    pub is_experiment: bool,
 }
 
 pub struct Fitted {

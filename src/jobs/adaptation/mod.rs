@@ -2,14 +2,17 @@
 
 mod contest;
 mod fitting;
+mod holdout;
+mod ranking;
 
 use std::sync::Arc;
 
-use contest::HeldBack;
-pub use contest::{Contest, Rank};
-use dockcast_domain::time::{Span, Window, WindowRequest};
+pub use contest::Contest;
+use contest::Verdict;
+use dockcast_domain::time::{Window, WindowRequest};
 use dockcast_model::{Method, Preset, Settings, Tuning};
-use fitting::{Fitted, Plan, fit_on};
+use fitting::{Plan, fit_on};
+pub use ranking::Rank;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -42,6 +45,8 @@ pub struct AdaptationRequest {
     /// The same data and seed give the same model.
     pub seed: Option<u32>,
     pub tuning: Option<Tuning>,
+    /// False stores the model and compares it with the champion, but never promotes it. True by default.
+    pub promote: Option<bool>,
 }
 
 fn method_schema() -> utoipa::openapi::Object {
@@ -90,13 +95,13 @@ pub async fn start(
     let (preset, tuning) = (request.preset.unwrap_or_default(), request.tuning.clone().unwrap_or_default());
     let settings = |method| Settings::new(method, preset, request.seed.unwrap_or(0).into(), &tuning);
     let candidates = methods.into_iter().map(settings).collect::<Result<_, _>>()?;
-    let target = windows::target(history, request.target.as_ref(), windows::all_data(history)?.to).await?;
-    let source = windows::source(history, request.source.as_ref(), target).await?;
+    let target = windows::target(history, request.target.as_ref(), windows::all_data(history)?.to)?;
+    let source = windows::source(history, request.source.as_ref(), target)?;
     super::queue::enqueue(
         app,
         history,
         JobKind::Adaptation,
-        (request, Plan { source, target, candidates }),
+        (request, Plan { source, target, candidates, is_experiment: request.promote == Some(false) }),
         origin,
     )
     .await
@@ -107,7 +112,7 @@ pub(super) async fn run(app: &App, forecaster: &Forecaster, job: &Job, status: &
     let plan: Plan = serde_json::from_value(job.plan.clone())?;
     let (settings, ranking, done) = match &plan.candidates[..] {
         [only] => (only.clone(), Vec::new(), 0.0),
-        _ => contest::rank(history, &plan, status, 0.0..0.8)
+        _ => ranking::rank(history, &plan, status, 0.0..0.8)
             .await
             .map(|(best, ranking)| (best, ranking, 0.8))?,
     };
@@ -115,12 +120,20 @@ pub(super) async fn run(app: &App, forecaster: &Forecaster, job: &Job, status: &
     if plan.source.is_none() {
         notes.push("No earlier year has this season, so the model was fitted on the target alone.".into());
     }
-    let (fitted, promoted, decision, contest) = match history.system.champion_id {
-        None => {
-            let fitted = fit_on(history, &plan, plan.target, &settings, status, done..1.0).await?;
-            (fitted, true, "Promoted: it is the system's first model.".into(), None)
-        }
-        Some(_) => challenge(forecaster, &plan, &settings, status, done).await?,
+    let unopposed = async |grounds: &str| {
+        let fitted = fit_on(history, &plan, plan.target, &settings, status, done..1.0).await?;
+        Ok::<_, Error>(Verdict { fitted, wins: true, grounds: grounds.into(), contest: None })
+    };
+    let Verdict { fitted, wins, grounds, contest } = match forecaster.model(None).await {
+        _ if history.system.champion_id.is_none() => unopposed("it is the system's first model.").await?,
+        Err(Error::Conflict(_)) => unopposed("the champion cannot be opened, and so serves nobody.").await?,
+        champion => contest::challenge(history, &*champion?, (&plan, &settings), status, done).await?,
+    };
+    let promoted = wins && !plan.is_experiment;
+    let decision = match (plan.is_experiment, wins) {
+        (true, _) => format!("Not promoted, as asked; {grounds}"),
+        (false, true) => format!("Promoted: {grounds}"),
+        (false, false) => format!("Not promoted: {grounds}"),
     };
 
     status.reach("storing", 1.0);
@@ -136,43 +149,10 @@ pub(super) async fn run(app: &App, forecaster: &Forecaster, job: &Job, status: &
         result.promoted = false;
         result.decision = "Not promoted: another model became the champion while this one was fitted.".into();
     } else if promoted {
-        let reason = if result.contest.is_some() { PromotionReason::Won } else { PromotionReason::First };
+        let reason =
+            if history.system.champion_id.is_some() { PromotionReason::Won } else { PromotionReason::First };
         store::promotions::promote(&mut change, model, reason).await?;
     }
     store::jobs::succeed(&mut change, job, &serde_json::to_value(result)?).await?;
     app.commit(change).await
-}
-
-/// Fits without the newest hours, and meets the champion on them. A winner is refitted with them.
-async fn challenge(
-    forecaster: &Forecaster,
-    plan: &Plan,
-    settings: &Settings,
-    status: &Arc<Status>,
-    done: f32,
-) -> Result<(Fitted, bool, String, Option<Contest>)> {
-    let halfway = f32::midpoint(done, 1.0);
-    let (history, champion) = (&*forecaster.history, forecaster.model(None).await);
-    // A champion that cannot be opened serves nobody, and has no say.
-    let champion = match champion {
-        Err(Error::Conflict(_)) => None,
-        champion => Some(champion?),
-    };
-    let held_back = HeldBack::newest(history, plan.target, champion.as_deref())?;
-    let trial_target = Span::new(plan.target.from, plan.target.to.min(held_back.span.from));
-    if trial_target.len() < windows::FEWEST_TARGET_HOURS {
-        let fitted = fit_on(history, plan, plan.target, settings, status, done..1.0).await?;
-        let decision =
-            "Not promoted: the target is too short to hold hours back for a comparison. Promote it by hand.";
-        return Ok((fitted, false, decision.into(), None));
-    }
-    let trial = fit_on(history, plan, trial_target, settings, status, done..halfway).await?;
-    status.reach("comparing", halfway);
-    let contest = held_back.contest(history, &trial.model, champion.as_deref()).await?;
-    let (won, decision) = contest.verdict();
-    let fitted = match won && trial_target != plan.target {
-        true => fit_on(history, plan, plan.target, settings, status, halfway..1.0).await?,
-        false => trial,
-    };
-    Ok((fitted, won, decision, Some(contest)))
 }

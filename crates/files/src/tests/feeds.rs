@@ -112,7 +112,8 @@ fn weather_is_read_with_its_offset_and_units() {
 #[test]
 fn a_calendar_has_one_entry_for_each_date() {
     let read = |rows: &str| read_calendar(&upload(format!("date,kind,name\n{rows}")));
-    let days = read("2025-07-04,event,Fireworks\n7/4/2025,Holiday,Fourth\n10/13/2025,ordinary,").unwrap().0;
+    let days =
+        read("2025-07-04,event,Fireworks\n7/4/2025,Holiday,Fourth\n10/13/2025,ordinary,").unwrap().days;
     let days: Vec<_> = days.iter().map(|day| (day.date, day.kind, day.name.as_str())).collect();
     assert_eq!(
         days,

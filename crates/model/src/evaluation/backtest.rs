@@ -1,12 +1,10 @@
 //! Backtests with a rolling origin: forecast, then see the hour, then forecast again.
 
-use dockcast_domain::time::DAY;
 use ndarray::ArrayView1;
 
 use super::{
-    baseline::WeekAverage,
     forecaster::Forecaster,
-    scores::{PointForecast, Scorer, Scores},
+    scores::{PointForecast, Scorer},
 };
 use crate::{FlowForecast, ModelState, Panel};
 
@@ -21,38 +19,35 @@ pub(crate) fn score_hour<'a>(
     known.map(move |(station, &count)| (station, Scorer::of(count, forecast.at(station, hour), point)))
 }
 
-/// Each hour's departures are forecast twice: one hour ahead, and from the start of its 24 hours of the test.
-fn held_out(mut forecaster: impl Forecaster, test: &Panel, active: &[bool]) -> Scores {
-    let (mut all, hours) = (Scorer::default(), test.covariates.len());
-    for origin in 0..hours {
-        let day = (origin % DAY as usize == 0).then_some(hours.min(origin + DAY as usize));
-        for end in day.into_iter().chain([origin + 1]) {
-            let forecast = forecaster.ahead(&test.covariates[origin..end], active).departures;
-            for row in origin..end {
-                let scored = score_hour(
-                    (&forecast, row - origin),
-                    test.departures.row(row),
-                    active,
-                    PointForecast::Median,
-                );
-                scored.for_each(|(_, one)| all.merge(&one));
+/// Each local day of `test` that has counts, by its number, with the scores of its departures. Each hour is
+/// forecast twice: one hour ahead, and from the start of its day.
+pub(crate) fn held_out(mut forecaster: impl Forecaster, test: &Panel, active: &[bool]) -> Vec<(i32, Scorer)> {
+    let (mut days, mut start) = (Vec::new(), 0);
+    for hours in test.covariates.chunk_by(|a, b| a.day == b.day) {
+        let (day, mut scorer) = (start..start + hours.len(), Scorer::default());
+        for origin in day.clone() {
+            for end in (origin == day.start).then_some(day.end).into_iter().chain([origin + 1]) {
+                let forecast = forecaster.ahead(&test.covariates[origin..end], active).departures;
+                for row in origin..end {
+                    let scored = score_hour(
+                        (&forecast, row - origin),
+                        test.departures.row(row),
+                        active,
+                        PointForecast::Median,
+                    );
+                    scored.for_each(|(_, one)| scorer.merge(&one));
+                }
             }
+            forecaster.see(test, origin);
         }
-        forecaster.see(test, origin);
+        days.extend((scorer.scores().count > 0).then_some((hours[0].day, scorer)));
+        start = day.end;
     }
-    all.scores()
+    days
 }
 
-/// Scores a model's departures on `test`, both an hour and up to a day ahead. `state` has seen everything
-/// before `test`.
-pub fn held_out_scores(state: ModelState, test: &Panel, active: &[bool]) -> Scores {
+/// Scores a model's departures on each local day of `test` that has counts, both an hour ahead and from the start
+/// of the day. `state` has seen everything before `test`. Days are numbered as in [`Covariates`](crate::Covariates).
+pub fn held_out_days(state: ModelState, test: &Panel, active: &[bool]) -> Vec<(i32, Scorer)> {
     held_out(state, test, active)
-}
-
-/// Scores the hour-of-week average as [`held_out_scores`] scores a model. It first sees `history`, oldest
-/// first.
-pub fn held_out_baseline(history: &[&Panel], test: &Panel, active: &[bool]) -> Scores {
-    let mut average = WeekAverage::new(active.len());
-    history.iter().for_each(|panel| average.see_all(panel));
-    held_out(average, test, active)
 }

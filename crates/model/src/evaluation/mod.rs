@@ -2,8 +2,9 @@
 
 pub(crate) mod backtest;
 pub(crate) mod baseline;
+pub(crate) mod comparison;
 pub(crate) mod experiment;
-mod forecaster;
+pub(crate) mod forecaster;
 pub mod report;
 pub(crate) mod results;
 pub(crate) mod scores;

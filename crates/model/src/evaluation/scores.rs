@@ -96,6 +96,11 @@ impl Scorer {
         self.under_p90 += other.under_p90;
     }
 
+    /// The sum of the pinball losses so far.
+    pub fn pinball_sum(&self) -> f64 {
+        self.pinball
+    }
+
     /// The scores so far, rounded to six decimals.
     pub fn scores(&self) -> Scores {
         let ratio = |part: f64, whole: f64| (whole > 1e-9).then(|| part / whole);
@@ -123,6 +128,14 @@ impl Scorer {
             under_p90: short(mean(self.under_p90)),
             note: note.map(Into::into),
         }
+    }
+}
+
+impl std::iter::Sum for Scorer {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut all = Self::default();
+        parts.for_each(|part| all.merge(&part));
+        all
     }
 }
 

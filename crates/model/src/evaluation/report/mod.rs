@@ -41,10 +41,36 @@ pub struct RowCounts {
 pub struct Shift {
     /// The shift in each feature.
     pub features: Vec<FeatureShift>,
+    /// The dates that `hours` and the stations are compared on. It is absent, and they are empty, where the source
+    /// lacks the target's dates. Releases before it was added compared the whole windows.
+    #[serde(default)]
+    pub dates: Option<LikeDates>,
     /// The shift in each hour of the day, on weekdays and at weekends.
     pub hours: Vec<HourShift>,
-    /// The 25 stations that moved most.
+    /// The 25 stations that moved most, of those in use in both years.
     pub stations: Vec<StationShift>,
+    /// The stations that were in use on the target's dates only, busiest first.
+    #[serde(default)]
+    pub opened: Vec<StationShift>,
+    /// The stations that were in use on the source's dates only, busiest first.
+    #[serde(default)]
+    pub closed: Vec<StationShift>,
+}
+
+/// The target's dates, beside the same weekdays at the same time of the source's year. Only hours that have
+/// counts in both years, and are a holiday in both or in neither, are compared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct LikeDates {
+    /// The source's first date, as YYYY-MM-DD.
+    pub source_first: String,
+    /// The source's last date.
+    pub source_last: String,
+    /// The target's first date.
+    pub target_first: String,
+    /// The target's last date.
+    pub target_last: String,
+    /// How many hours were compared.
+    pub hours: usize,
 }
 
 /// One feature of the sampled rows.
