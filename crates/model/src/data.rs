@@ -90,4 +90,6 @@ pub struct Forecast {
     pub arrivals: Option<FlowForecast>,
     /// `[station]`: it has no history, and is forecast from its neighbours.
     pub from_neighbours: Vec<bool>,
+    /// `[station]`: it has had no departures where it should have had many, and is forecast near zero.
+    pub found_closed: Vec<bool>,
 }

@@ -84,6 +84,11 @@ impl WeekAverage {
             let NegativeBinomial { mean, dispersion } = self.at(station, &covariates[hour]);
             (departures.mean[[station, hour]], departures.dispersion[[station, hour]]) = (mean, dispersion);
         }
-        Forecast { departures, arrivals: None, from_neighbours: vec![false; stations] }
+        Forecast {
+            departures,
+            arrivals: None,
+            from_neighbours: vec![false; stations],
+            found_closed: vec![false; stations],
+        }
     }
 }

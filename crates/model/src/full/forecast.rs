@@ -71,6 +71,7 @@ impl FullState {
             from_neighbours: (0..active.len())
                 .map(|station| active[station] && !profiles.has_history(station))
                 .collect(),
+            found_closed: vec![false; active.len()],
         }
     }
 

@@ -91,6 +91,7 @@ impl PaperState {
                 .zip(&self.has_history)
                 .map(|(&active, &known)| active && !known)
                 .collect(),
+            found_closed: vec![false; active.len()],
         }
     }
 
