@@ -10,7 +10,7 @@ use super::{
 use crate::{
     ReadReport, Upload,
     error::Result,
-    table::{Header, Table, read_tables, require_readable, require_rows},
+    table::{Header, LeftOut, Table, read_tables, require_readable, require_rows},
 };
 
 pub struct Layout {
@@ -41,8 +41,10 @@ impl Layout {
     }
 
     pub fn read(&self, mut table: Table, stations: &mut Sightings) -> Result<()> {
-        table.read_most(std::slice::from_mut(stations), |stations, row| {
-            let (capacity, short_name) = (row.count(self.capacity)?, row.label(self.short_name)?);
+        let mut left_out = LeftOut::default();
+        table.read_most(&mut [(stations, &mut left_out)], |(stations, left_out), row| {
+            let (capacity, short_name) =
+                (left_out.or_none(row.count(self.capacity)), row.label(self.short_name)?);
             if let Some(id) = self.station.id.filter(|&id| row.raw(id).eq_ignore_ascii_case(b"total")) {
                 return Err(row.fault(id, "starts a row of totals; remove it"));
             }
@@ -57,7 +59,9 @@ impl Layout {
             let rank = u64::from(u32::MAX).saturating_sub(row.line);
             stations.visit(index, row, &self.station, StationUse { hour: None, departs: true, rank });
             Ok(())
-        })
+        })?;
+        left_out.report(table.report);
+        Ok(())
     }
 }
 

@@ -6,6 +6,7 @@ mod encoding;
 mod find;
 mod header;
 mod json;
+mod left_out;
 mod row;
 mod rows;
 mod sheet;
@@ -16,6 +17,7 @@ mod unreadable;
 
 pub use find::{read_tables, recognised_headers, require_rows};
 pub use header::Header;
+pub use left_out::LeftOut;
 pub use row::Row;
 pub use rows::Table;
 pub use unreadable::require_readable;

@@ -35,6 +35,16 @@ fn every_gbfs_version_and_a_list_give_the_same_station() {
 }
 
 #[test]
+fn a_capacity_that_cannot_be_true_is_left_out_alone() {
+    for bad in ["-1", "2.5", "many"] {
+        let list = format!("station_id,name,capacity\n1,Elm,{bad}\n2,Oak,12");
+        let (stations, report) = read_station_list(&upload(list)).unwrap();
+        assert_eq!(stations.iter().map(|station| station.capacity).collect::<Vec<_>>(), [None, Some(12)]);
+        assert!(report.unreadable == 0 && report.notes[0].contains(&format!("\"capacity\": \"{bad}\"")));
+    }
+}
+
+#[test]
 fn a_short_name_that_is_not_unique_is_no_id() {
     let list = "station_id,name,short_name\n1,Elm,North\n2,Oak,North\n3,Ash,1\n4,Fir,F4";
     let short_names: Vec<_> =

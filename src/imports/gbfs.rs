@@ -1,0 +1,36 @@
+//! Stores what a GBFS feed says.
+
+use dockcast_files::{Feed, Upload};
+
+use super::{feed_closures, stations};
+use crate::{
+    compute,
+    error::Result,
+    server::app::App,
+    store,
+    store::{Change, imports::Summary},
+};
+
+/// Stores a GBFS document, and returns its summary and its `ttl` in seconds. These come every
+/// minute, so they are not listed as imports; only those that `actor` posts are audited.
+pub async fn gbfs(app: &App, system: &str, actor: Option<&str>, upload: Upload) -> Result<(Summary, u64)> {
+    let _turn = app.writers.wait().await;
+    let document = compute::briefly(move || dockcast_files::read_gbfs(&upload)).await??;
+    let mut change = Change::begin(&app.pool, system, actor.unwrap_or_default()).await?;
+    let summary = match document.feed {
+        Feed::Information(sightings) => stations::identify(&mut change, sightings, document.report).await?.1,
+        Feed::Status(reports) => {
+            store::stock::record(&mut change, &reports).await?;
+            let clock = change.system.clock()?;
+            if let Some(polled) = reports.iter().map(|report| clock.hour_at(report.reported)).max() {
+                feed_closures::follow(&mut change, &reports, polled.min(clock.current_hour())).await?;
+            }
+            Summary { report: document.report, ..Default::default() }
+        }
+    };
+    if actor.is_some() {
+        change.audit("posted a GBFS document").await?;
+    }
+    app.commit(change).await?;
+    Ok((summary, document.ttl_seconds))
+}
