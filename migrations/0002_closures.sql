@@ -41,3 +41,9 @@ create table confirmations (
     created_at timestamptz not null default now()
 );
 create index on confirmations (system_id);
+
+-- Records of an hour that was still running are provisional. False starts are those trips that went nowhere.
+alter table counts drop constraint counts_source_check,
+    add constraint counts_source_check check (source in ('records', 'provisional', 'trips', 'tallies', 'falsestarts'));
+update counts set source = 'provisional' where source = 'records' and covers_departures = 0;
+alter table systems add count_false_starts boolean not null default true;

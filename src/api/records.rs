@@ -39,7 +39,7 @@ pub struct Record {
     pub arrivals: Option<u32>,
     /// `records` or `trips`.
     pub source: String,
-    /// False for stray trips, and for an hour that had not ended. Such counts are not modelled.
+    /// False for stray trips, and for an hour that was not complete. Such counts are not modelled.
     pub covered: bool,
 }
 
@@ -51,7 +51,11 @@ fn stored<'a>(hour: &'a HourCounts, stations: &'a [usize]) -> impl Iterator<Item
 }
 
 fn source_and_cover(hour: &HourCounts, cell: Cell) -> (&'static str, bool) {
-    if cell.recorded { ("records", hour.covered) } else { ("trips", hour.trips_cover_departures) }
+    if cell.recorded || cell.provisional {
+        ("records", cell.recorded)
+    } else {
+        ("trips", hour.trips_cover_departures)
+    }
 }
 
 /// List the stored counts

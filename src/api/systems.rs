@@ -28,6 +28,7 @@ pub struct System {
     pub name: String,
     pub timezone: String,
     pub us_holidays: bool,
+    pub count_false_starts: bool,
     pub schedule: Schedule,
     /// The model that serves forecasts.
     pub champion: Option<i64>,
@@ -53,6 +54,8 @@ pub struct SystemSettings {
     pub name: Option<String>,
     /// Whether US federal holidays count as holidays; at first, true in US time zones.
     pub us_holidays: Option<bool>,
+    /// Whether trips that come back to their own station within a minute are demand; at first, true. Stored counts keep them either way.
+    pub count_false_starts: Option<bool>,
     pub schedule: Option<Schedule>,
 }
 
@@ -64,6 +67,7 @@ async fn describe(app: &App, slug: &str) -> Result<System> {
         name: system.name.clone(),
         timezone: system.timezone.clone(),
         us_holidays: system.us_holidays,
+        count_false_starts: system.count_false_starts,
         schedule: system.schedule,
         champion: system.champion_id,
         rollback_to: store::promotions::rollback_target(&app.pool, system).await?.map(|(_, model)| model),
@@ -161,6 +165,7 @@ pub async fn put_system(
     let system = &mut change.system;
     system.name = settings.name.unwrap_or_else(|| system.name.clone());
     system.us_holidays = settings.us_holidays.unwrap_or(system.us_holidays);
+    system.count_false_starts = settings.count_false_starts.unwrap_or(system.count_false_starts);
     system.schedule = settings.schedule.unwrap_or(system.schedule);
     store::settings::save(&mut change).await?;
     change.audit(if created { "created the system" } else { "changed the settings" }).await?;

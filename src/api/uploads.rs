@@ -31,6 +31,9 @@ pub struct ImportOptions {
     dry_run: Option<bool>,
     /// A name for the list of imports, such as the file's.
     label: Option<String>,
+    /// For trips and records: the time up to which the upload is complete. Hours that end after it are not learnt from.
+    /// By default it is told from the data and the clock.
+    complete_until: Option<String>,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -54,7 +57,7 @@ async fn receive<T: IntoParams + DeserializeOwned>(
     use axum::RequestExt;
     let Path(SystemPath { system }) = request.extract_parts().await?;
     let caller: Caller = request.extract_parts().await.map_err(Error::internal)?;
-    let Query(ImportOptions { dry_run, label }) = request.extract_parts().await?;
+    let Query(ImportOptions { dry_run, label, complete_until }) = request.extract_parts().await?;
     let Query(given): Query<Vec<(String, String)>> = request.extract_parts().await?;
     // A misspelt `dry_run` must not store anything.
     let in_query = || Some(ParameterIn::Query);
@@ -73,9 +76,10 @@ async fn receive<T: IntoParams + DeserializeOwned>(
     label.as_deref().map(super::systems::check_name).transpose()?;
     let clock = app.systems.history(&system).await?.clock.clone();
 
+    let complete_until = complete_until.map(|time| clock.parse_hour("complete_until", &time)).transpose()?;
     let FileBody(upload, slot) = FileBody::from_request(request, &app).await?;
     let (actor, dry_run) = (caller.name.clone(), dry_run.unwrap_or(false));
-    let request = imports::Request { system, actor, label, dry_run, reading, upload };
+    let request = imports::Request { system, actor, label, dry_run, reading, complete_until, upload };
     // A task of its own keeps its slot, and so the bound on memory, if the client hangs up.
     let task = async move { (imports::run(app, request).await, slot).0 };
     let mut import = Import::new(tokio::spawn(task.in_current_span()).await??, &clock);

@@ -43,6 +43,9 @@ pub struct Import {
     /// For records: what the station-hours that a file leaves out are
     #[arg(long, value_parser = ["zero", "unknown"])]
     pub absent: Option<String>,
+    /// For trips and records: the time up to which they are complete [default: told from the data]
+    #[arg(long, value_name = "TIME")]
+    pub complete_until: Option<String>,
     /// How dates are written, where a file leaves that open
     #[arg(long)]
     pub date_format: Option<String>,
@@ -187,7 +190,7 @@ async fn send_file(client: &Client, slug: &str, import: &Import, path: &Path, na
     // A file of no known kind goes as trips, whose refusal says which columns are missing.
     let kind = import.kind.or_else(|| dockcast_files::guess_kind(path)).unwrap_or(FileKind::Trips);
     let post = |resource| client.request(Method::POST, &["systems", slug, resource]);
-    let date_format = [("date_format", &import.date_format)];
+    let date_format = [("date_format", &import.date_format), ("complete_until", &import.complete_until)];
     let request = match kind {
         FileKind::Trips => post("trips").query(&date_format).query(&import.column),
         FileKind::Records => post("records").query(&date_format).query(&[("absent", &import.absent)]),
@@ -216,6 +219,7 @@ pub fn describe(name: &str, outcome: &str, report: &ImportReport) -> String {
         (report.already_counted, "already counted"),
         (read.duplicates, "duplicates"),
         (read.unreadable, "unreadable"),
+        (read.false_starts, "back at their station within a minute"),
         (read.without_start_station, "without a start station"),
         (read.without_end_station, "without an end station"),
     ];

@@ -37,6 +37,9 @@ pub enum Action {
         /// Whether US federal holidays count
         #[arg(long)]
         us_holidays: Option<bool>,
+        /// Whether trips that come back to their own station within a minute are demand
+        #[arg(long)]
+        count_false_starts: Option<bool>,
     },
     /// Delete a system, with all its data and models
     Delete {
@@ -50,8 +53,8 @@ pub enum Action {
 pub async fn run(client: &Client, action: Option<Action>) -> Result<()> {
     match action.unwrap_or(Action::List) {
         Action::List => client.list(client.request(Method::GET, &["systems"]), usize::MAX).await,
-        Action::Set { slug, timezone, name, schedule, us_holidays } => {
-            let settings = SystemSettings { timezone, name, us_holidays, schedule };
+        Action::Set { slug, timezone, name, schedule, us_holidays, count_false_starts } => {
+            let settings = SystemSettings { timezone, name, us_holidays, count_false_starts, schedule };
             let system: System =
                 client::json(client.request(Method::PUT, &["systems", &slug]).json(&settings)).await?;
             client.show(&system, |system| format!("Saved {}, in {}.", system.slug, system.timezone))

@@ -17,6 +17,8 @@ pub struct Cell {
     pub departures: Option<u32>,
     pub arrivals: Option<u32>,
     pub recorded: bool,
+    /// It is from a record that was sent before its hour was complete, and there is no other count.
+    pub provisional: bool,
 }
 
 pub struct HourCounts {
@@ -28,6 +30,8 @@ pub struct HourCounts {
     pub trips_cover_arrivals: bool,
     /// By station.
     pub cells: Vec<Cell>,
+    /// The stations that had false starts, with those departures and arrivals.
+    false_starts: Vec<(usize, [i32; 2])>,
 }
 
 impl HourCounts {
@@ -39,7 +43,9 @@ impl HourCounts {
         let trips = rows
             .iter()
             .filter(|row| row.source == Source::Trips || (row.source == Source::Tallies && !twice));
-        let records = rows.iter().filter(|row| row.source == Source::Records);
+        let of = |source| rows.iter().filter(move |row| row.source == source);
+        let (records, provisional) = (of(Source::Records), of(Source::Provisional));
+        let trips_cover_departures = trips.clone().any(|row| row.covers_departures > 0);
 
         let mut cells = sum(trips.clone(), stations);
         if records.clone().next().is_some() {
@@ -49,12 +55,37 @@ impl HourCounts {
                 }
             }
         }
+        if !trips_cover_departures && provisional.clone().next().is_some() {
+            for (cell, record) in cells.iter_mut().zip(sum(provisional, stations)) {
+                if cell.departures.is_none() && record.departures.is_some() {
+                    *cell = Cell { provisional: true, ..record };
+                }
+            }
+        }
+        let false_starts = of(Source::FalseStarts).flat_map(HourRow::cells);
         Self {
+            false_starts: false_starts
+                .filter_map(|(key, trips)| Some((stations.index_of_key(key)?, trips)))
+                .collect(),
             hour: rows[0].hour,
             covered: rows.iter().any(|row| row.covers_departures > 0),
-            trips_cover_departures: trips.clone().any(|row| row.covers_departures > 0),
+            trips_cover_departures,
             trips_cover_arrivals: trips.clone().any(|row| row.covers_arrivals > 0),
             cells,
+        }
+    }
+
+    /// Takes false starts out of the counts that came from trips.
+    pub fn drop_false_starts(&mut self) {
+        for (station, false_starts) in std::mem::take(&mut self.false_starts) {
+            let cell = &mut self.cells[station];
+            if !cell.recorded {
+                for (count, dropped) in
+                    [&mut cell.departures, &mut cell.arrivals].into_iter().zip(false_starts)
+                {
+                    *count = count.map(|count| count.saturating_sub(dropped.cast_unsigned()));
+                }
+            }
         }
     }
 }

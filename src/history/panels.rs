@@ -36,7 +36,10 @@ pub async fn read(history: &History, span: Span, presence: &mut Presence) -> Res
         history.closures.past(&history.stations, span),
     );
     while !unread.is_empty() {
-        for counts in counts::next_hours(history, &mut unread).await? {
+        for mut counts in counts::next_hours(history, &mut unread).await? {
+            if !history.system.count_false_starts {
+                counts.drop_false_starts();
+            }
             let row = (counts.hour - span.from) as usize;
             if counts.covered && history.screening.is_usable(counts.hour) {
                 let closed = |station| {

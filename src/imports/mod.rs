@@ -1,8 +1,9 @@
-//! Stores uploads, all or nothing, and undoes it.
+//! Stores uploads, all or nothing, and undoes them.
 
 mod calendar;
 mod feed_closures;
 mod gbfs;
+mod packed_trips;
 mod records;
 mod screening;
 mod stations;
@@ -14,7 +15,7 @@ use dockcast_domain::{
     stations::Sighting,
     time::{Clock, Hour},
 };
-use dockcast_files::{self, Absent, FileError, ReadReport, TripOptions, Upload, WeatherHour};
+use dockcast_files::{Absent, Complete, FileError, ReadReport, TripOptions, Upload, WeatherHour};
 pub use gbfs::gbfs;
 
 use crate::{
@@ -43,6 +44,8 @@ pub struct Request {
     pub label: Option<String>,
     pub dry_run: bool,
     pub reading: Reading,
+    /// The sender's word that its counts are complete up to the start of this hour.
+    pub complete_until: Option<Hour>,
     pub upload: Upload,
 }
 
@@ -65,10 +68,10 @@ impl Reading {
         }
     }
 
-    fn read(self, upload: &Upload, clock: &Clock, now: Hour) -> Result<Content, FileError> {
+    fn read(self, upload: &Upload, clock: &Clock, complete: Complete) -> Result<Content, FileError> {
         match self {
             Self::Trips(options) => {
-                dockcast_files::read_trips(upload, clock, &options, now).map(Content::Trips)
+                dockcast_files::read_trips(upload, clock, &options, complete).map(Content::Trips)
             }
             Self::Records { absent, date_format } => {
                 dockcast_files::read_records(upload, clock, absent, date_format.as_deref())
@@ -84,16 +87,17 @@ impl Reading {
 }
 
 pub async fn run(app: Arc<App>, request: Request) -> Result<Import> {
-    let Request { system, actor, label, dry_run, reading, upload } = request;
+    let Request { system, actor, label, dry_run, reading, complete_until, upload } = request;
     let history = app.systems.latest_history(&system).await?;
     let clock = history.clock.clone();
     let (kind, now, zone) = (reading.kind(), clock.current_hour(), clock.zone().clone());
+    let complete = complete_until.map_or(Complete::AtMostUntil(now), |hour| Complete::Until(hour.min(now)));
     let _memory = match upload {
         Upload::Spooled(_) => Some(app.large_imports.wait().await),
         Upload::Memory(_) => None,
     };
     let (_turn, content) =
-        (app.writers.wait().await, compute::in_background(move || reading.read(&upload, &clock, now)));
+        (app.writers.wait().await, compute::in_background(move || reading.read(&upload, &clock, complete)));
     let content = content.await??;
 
     let mut change = Change::begin(&app.pool, &system, &actor).await?;
@@ -105,7 +109,7 @@ pub async fn run(app: Arc<App>, request: Request) -> Result<Import> {
     let id = store::imports::begin(&mut change, kind, label.as_deref()).await?;
     let mut summary = match content {
         Content::Trips(trips) => trips::add(&mut change, id, trips).await?,
-        Content::Records(records) => records::add(&mut change, id, records, now).await?,
+        Content::Records(records) => records::add(&mut change, id, records, complete.bound()).await?,
         Content::Weather(hours, report) => {
             store::weather::add(&mut change, Some(id), &hours).await?;
             Summary { report, ..Default::default() }

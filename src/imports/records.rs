@@ -20,13 +20,14 @@ use crate::{
 #[derive(Serialize, Deserialize)]
 struct RecordedHour {
     hour: Hour,
-    /// The hour had ended when it was uploaded.
+    /// The hour was complete when it was uploaded. If not, its counts are provisional.
     complete: bool,
     /// Station keys, with their departures and arrivals.
     cells: Vec<(i32, [i32; 2])>,
 }
 
-pub async fn add(change: &mut Change, import_id: i64, upload: Records, now: Hour) -> Result<Summary> {
+/// Hours from `incomplete` on are provisional.
+pub async fn add(change: &mut Change, import_id: i64, upload: Records, incomplete: Hour) -> Result<Summary> {
     let (keys, mut summary) = super::stations::identify(change, upload.sightings, upload.report).await?;
     for day in upload.records.chunk_by(|a, b| a.hour.div_euclid(DAY) == b.hour.div_euclid(DAY)) {
         let hours = day.chunk_by(|a, b| a.hour == b.hour).map(|records| {
@@ -34,26 +35,36 @@ pub async fn add(change: &mut Change, import_id: i64, upload: Records, now: Hour
                 let arrivals = record.arrivals.map_or(NOT_GIVEN, u32::cast_signed);
                 (keys[record.station as usize].cast_signed(), [record.departures.cast_signed(), arrivals])
             });
-            RecordedHour { hour: records[0].hour, complete: records[0].hour < now, cells: cells.collect() }
+            RecordedHour {
+                hour: records[0].hour,
+                complete: records[0].hour < incomplete,
+                cells: cells.collect(),
+            }
         });
         let hours: Vec<_> = hours.collect();
         let (day, packed) = (day[0].hour.div_euclid(DAY), postcard::to_stdvec(&hours)?);
         store::imports::add_day(change, Source::Records, day, import_id, &packed).await?;
 
         let numbers: Vec<_> = hours.iter().map(|recorded| recorded.hour).collect();
-        let mut rows = store::counts::take(change, Source::Records, &numbers).await?;
-        rows.iter_mut().zip(hours).for_each(|(row, recorded)| overlay(row, recorded));
-        store::counts::put(change, rows).await?;
-        for hour in numbers.into_iter().filter(|&hour| hour < now) {
+        for (source, hours) in by_source(hours) {
+            let mut rows = store::counts::take(
+                change,
+                source,
+                &hours.iter().map(|recorded| recorded.hour).collect::<Vec<_>>(),
+            )
+            .await?;
+            rows.iter_mut().zip(hours).for_each(|(row, recorded)| overlay(row, recorded));
+            store::counts::put(change, rows).await?;
+        }
+        for hour in numbers.into_iter().filter(|&hour| hour < incomplete) {
             match summary.coverage.last_mut() {
                 Some(span) if span.to == hour => span.to += 1,
                 _ => summary.coverage.push(Span::new(hour, hour + 1)),
             }
         }
     }
-    if upload.records.last().is_some_and(|record| record.hour >= now) {
-        let note =
-            "Counts for hours that have not ended are kept, but cover nothing until they are sent again.";
+    if upload.records.last().is_some_and(|record| record.hour >= incomplete) {
+        let note = "Counts for hours that are not complete are provisional: they are not learnt from, and any later count replaces them.";
         summary.report.notes.push(note.into());
     }
     Ok(summary)
@@ -65,16 +76,25 @@ pub async fn remove(change: &mut Change, import_id: i64) -> Result<()> {
     store::imports::remove_days(change, import_id).await?;
     for day in days {
         let hours: Vec<_> = (day * DAY..(day + 1) * DAY).collect();
-        store::counts::take(change, Source::Records, &hours).await?;
-        let mut rows: Vec<_> = hours.iter().map(|&hour| HourRow::empty(hour, Source::Records)).collect();
+        let mut standing = Vec::new();
         for other in store::imports::packed_days(change, Source::Records, day).await? {
-            for recorded in postcard::from_bytes::<Vec<RecordedHour>>(&other.packed)? {
+            standing.extend(postcard::from_bytes::<Vec<RecordedHour>>(&other.packed)?);
+        }
+        for (source, standing) in by_source(standing) {
+            store::counts::take(change, source, &hours).await?;
+            let mut rows: Vec<_> = hours.iter().map(|&hour| HourRow::empty(hour, source)).collect();
+            for recorded in standing {
                 overlay(&mut rows[recorded.hour.rem_euclid(DAY) as usize], recorded);
             }
+            store::counts::put(change, rows).await?;
         }
-        store::counts::put(change, rows).await?;
     }
     Ok(())
+}
+
+fn by_source(hours: Vec<RecordedHour>) -> [(Source, Vec<RecordedHour>); 2] {
+    let (complete, provisional) = hours.into_iter().partition(|recorded| recorded.complete);
+    [(Source::Records, complete), (Source::Provisional, provisional)]
 }
 
 /// Blank arrivals leave those that were stored.

@@ -1,12 +1,12 @@
-//! Trips: each is counted once, as the earliest import that holds it describes it.
+//! Adds an import's trips to the counts, and takes them out again.
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use dockcast_domain::time::{DAY, Hour};
-use dockcast_files::{NO_STATION, Trip, Trips};
+use dockcast_domain::time::{Clock, DAY, Hour};
+use dockcast_files::{NO_STATION, Trips};
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 
+use super::packed_trips::{DayOfTrips, PackedTrip, Part, Standing, TripKind, total};
 use crate::{
     compute,
     error::{Error, Result},
@@ -18,32 +18,13 @@ use crate::{
     },
 };
 
-/// A trip within its UTC day, in about 15 bytes. A day of these, by fingerprint, is a stored format.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct PackedTrip {
-    #[serde(with = "postcard::fixint::le")]
-    fingerprint: u64,
-    /// Hours after the day's start.
-    start: Hour,
-    end: Hour,
-    /// Station keys.
-    from: u32,
-    to: u32,
-    weight: u32,
-}
-
 /// Changes to departures and arrivals, by hour and station key.
 #[derive(Default)]
 struct Difference(HashMap<Hour, HashMap<i32, [i64; 2]>>);
 
 impl Difference {
-    /// Adds the trips of a day's imports, oldest import first, times `sign`. Returns their number.
-    fn count<'a>(&mut self, day: i32, imports: impl Iterator<Item = &'a Vec<PackedTrip>>, sign: i64) -> u64 {
-        let mut trips: Vec<PackedTrip> = imports.flatten().copied().collect();
-        // The sort is stable, so the earliest import's version stays.
-        trips.sort_by_key(|trip| trip.fingerprint);
-        trips.dedup_by_key(|trip| trip.fingerprint);
-        for trip in &trips {
+    fn add(&mut self, day: i32, trips: &[PackedTrip], sign: i64) {
+        for trip in trips {
             for (flow, hour, key) in [(0, trip.start, trip.from), (1, trip.end, trip.to)] {
                 if key != NO_STATION {
                     let hour = self.0.entry(day * DAY + hour).or_default();
@@ -51,7 +32,6 @@ impl Difference {
                 }
             }
         }
-        trips.iter().map(|trip| u64::from(trip.weight)).sum()
     }
 
     fn into_changes(self) -> Changes {
@@ -90,70 +70,135 @@ fn apply(row: &mut HourRow, mut cells: Vec<(i32, [i64; 2])>) -> Result<()> {
     Ok(())
 }
 
-fn unpack(imports: &[PackedDay]) -> Result<Vec<Vec<PackedTrip>>> {
-    imports.iter().map(|import| Ok(postcard::from_bytes(&import.packed)?)).collect()
-}
-
 fn source(tallied: bool) -> Source {
     if tallied { Source::Tallies } else { Source::Trips }
+}
+
+/// What a day's counts change by, when its standing trips do.
+struct Recount {
+    trips: Changes,
+    false_starts: Changes,
+}
+
+impl Recount {
+    fn new(day: i32, before: &Standing, after: &Standing) -> Self {
+        let changes = |of: fn(&Standing) -> &[PackedTrip]| {
+            let mut difference = Difference::default();
+            difference.add(day, of(before), -1);
+            difference.add(day, of(after), 1);
+            difference.into_changes()
+        };
+        Self {
+            trips: changes(|standing| &standing.trips),
+            false_starts: changes(|standing| &standing.false_starts),
+        }
+    }
+
+    async fn store(self, change: &mut Change, source: Source) -> Result<()> {
+        self.trips.store(change, source).await?;
+        self.false_starts.store(change, Source::FalseStarts).await
+    }
+}
+
+/// What the stored imports said about a day, not yet unpacked.
+struct StoredDay {
+    day: i32,
+    clock: Clock,
+    imports: Vec<PackedDay>,
+}
+
+impl StoredDay {
+    async fn read(change: &mut Change, source: Source, day: i32) -> Result<Self> {
+        Ok(Self {
+            day,
+            clock: change.system.clock()?,
+            imports: store::imports::packed_days(change, source, day).await?,
+        })
+    }
+
+    fn part(&self, import_id: i64, trips: DayOfTrips, first_covered: Option<Hour>) -> Part {
+        let Self { day, clock, .. } = self;
+        Part {
+            import_id,
+            day: trips,
+            month_start: first_covered.map_or(Hour::MIN, |hour| clock.month_start(hour) - day * DAY),
+        }
+    }
+
+    /// Oldest import first.
+    fn parts(&self) -> Result<Vec<Part>> {
+        self.imports
+            .iter()
+            .map(|stored| {
+                Ok(self.part(stored.import_id, DayOfTrips::unpack(&stored.packed)?, stored.first_covered))
+            })
+            .collect()
+    }
 }
 
 /// What one day of an import changes.
 struct NewDay {
     day: i32,
     packed: Vec<u8>,
-    changes: Changes,
+    recount: Recount,
     already_counted: u64,
+    replaced: u64,
 }
 
 impl NewDay {
-    fn new(day: i32, trips: Vec<Trip>, keys: &[u32], earlier: &[PackedDay]) -> Result<Self> {
-        let key = |sighting: u32| keys.get(sighting as usize).copied().unwrap_or(NO_STATION);
-        let pack = |trip: Trip| PackedTrip {
-            fingerprint: trip.fingerprint,
-            start: trip.start - day * DAY,
-            end: trip.end - day * DAY,
-            from: key(trip.from),
-            to: key(trip.to),
-            weight: trip.weight,
-        };
-        let (trips, earlier) = (trips.into_iter().map(pack).collect::<Vec<_>>(), unpack(earlier)?);
-        let mut difference = Difference::default();
-        let before = difference.count(day, earlier.iter(), -1);
-        let after = difference.count(day, earlier.iter().chain([&trips]), 1);
-        let sent: u64 = trips.iter().map(|trip| u64::from(trip.weight)).sum();
+    fn new(stored: &StoredDay, new: Part) -> Result<Self> {
+        let (day, earlier) = (stored.day, stored.parts()?);
+        let (before, after) = (Standing::of(earlier.iter()), Standing::of(earlier.iter().chain([&new])));
+        let replaced = after.replaced.saturating_sub(before.replaced);
+        let added = (total(&after.trips) + replaced).saturating_sub(total(&before.trips));
+        let already_counted = total(&new.day.trips).saturating_sub(added);
         Ok(Self {
             day,
-            packed: postcard::to_stdvec(&trips)?,
-            changes: difference.into_changes(),
-            already_counted: before + sent - after,
+            packed: new.day.pack()?,
+            recount: Recount::new(day, &before, &after),
+            already_counted,
+            replaced,
         })
     }
 
-    /// Returns how many of its trips were already counted.
-    async fn store(self, change: &mut Change, source: Source, import_id: i64) -> Result<u64> {
+    /// Returns how many of its trips were already counted, and how many earlier ones it replaced.
+    async fn store(self, change: &mut Change, source: Source, import_id: i64) -> Result<[u64; 2]> {
         store::imports::add_day(change, source, self.day, import_id, &self.packed).await?;
-        self.changes.store(change, source).await?;
-        Ok(self.already_counted)
+        self.recount.store(change, source).await?;
+        Ok([self.already_counted, self.replaced])
     }
 }
 
 pub async fn add(change: &mut Change, import_id: i64, upload: Trips) -> Result<Summary> {
     let (keys, summary) = super::stations::identify(change, upload.sightings, upload.report).await?;
     let mut summary = Summary { coverage: upload.coverage, tallied: upload.tallied, ..summary };
-    let (keys, source) = (Arc::new(keys), source(upload.tallied));
+    let kind = TripKind { tallied: upload.tallied, has_lasting_ids: upload.has_lasting_ids };
+    let (keys, tallied, first_covered) =
+        (Arc::new(keys), upload.tallied, summary.coverage.first().map(|span| span.from));
     // One day is counted while the database stores the day before it.
-    let mut counted: Option<NewDay> = None;
+    let (mut counted, mut overlaps): (Option<NewDay>, _) = (None, Vec::new());
     for (day, trips) in upload.days {
-        let (keys, earlier) = (keys.clone(), store::imports::packed_days(change, source, day).await?);
-        let counting = tokio::task::spawn_blocking(move || NewDay::new(day, trips, &keys, &earlier));
+        let (keys, stored) = (keys.clone(), StoredDay::read(change, source(tallied), day).await?);
+        let counting = tokio::task::spawn_blocking(move || {
+            NewDay::new(
+                &stored,
+                stored.part(import_id, DayOfTrips::new(day, &trips, &keys, kind), first_covered),
+            )
+        });
         if let Some(previous) = counted {
-            summary.already_counted += previous.store(change, source, import_id).await?;
+            overlaps.push(previous.store(change, source(tallied), import_id).await?);
         }
         counted = Some(counting.await??);
     }
     if let Some(last) = counted {
-        summary.already_counted += last.store(change, source, import_id).await?;
+        overlaps.push(last.store(change, source(tallied), import_id).await?);
+    }
+    let [already_counted, replaced] = [0, 1].map(|which| overlaps.iter().map(|day| day[which]).sum());
+    summary.already_counted = already_counted;
+    if replaced > 0 {
+        summary.report.notes.push(format!(
+            "Its counts replace {replaced} trips that earlier uploads gave for the same times and stations."
+        ));
     }
     cover(change, &summary, 1).await?;
     Ok(summary)
@@ -162,15 +207,13 @@ pub async fn add(change: &mut Change, import_id: i64, upload: Trips) -> Result<S
 pub async fn remove(change: &mut Change, import_id: i64, summary: &Summary) -> Result<()> {
     let source = source(summary.tallied);
     for day in store::imports::days(change, import_id).await? {
-        let imports = store::imports::packed_days(change, source, day).await?;
-        let changes = compute::briefly(move || {
-            let (trips, mut difference) = (unpack(&imports)?, Difference::default());
-            let others = imports.iter().zip(&trips).filter(|(import, _)| import.import_id != import_id);
-            difference.count(day, trips.iter(), -1);
-            difference.count(day, others.map(|(_, trips)| trips), 1);
-            Ok::<_, Error>(difference.into_changes())
+        let stored = StoredDay::read(change, source, day).await?;
+        let recount = compute::briefly(move || {
+            let parts = stored.parts()?;
+            let others = parts.iter().filter(|part| part.import_id != import_id);
+            Ok::<_, Error>(Recount::new(day, &Standing::of(parts.iter()), &Standing::of(others)))
         });
-        changes.await??.store(change, source).await?;
+        recount.await??.store(change, source).await?;
     }
     store::imports::remove_days(change, import_id).await?;
     cover(change, summary, -1).await

@@ -13,9 +13,13 @@ pub const NOT_GIVEN: i32 = -1;
 #[sqlx(type_name = "text", rename_all = "lowercase")]
 pub enum Source {
     Records,
+    /// Records that were sent before their hour was complete. They give way to any other count, and are never learnt from.
+    Provisional,
     Trips,
     /// Rows with a `trip_count`. They cannot be matched with single trips, so they are kept apart.
     Tallies,
+    /// Those of the single trips that came back to their own station within a minute.
+    FalseStarts,
 }
 
 #[derive(Clone, Debug, FromRow)]
@@ -122,8 +126,8 @@ pub async fn summaries(db: impl PgExecutor<'_>, system_id: i32, from: Hour) -> R
     let query = sqlx::query_as(
         "select hour, bool_or(covers_departures > 0) as covered,
                 bool_or(covers_departures > 0 and source <> 'records') as trips_cover,
-                coalesce(max(total_departures) filter (where source <> 'records'), 0) as trips,
-                coalesce(max(station_count) filter (where source <> 'records'), 0) as trip_stations,
+                coalesce(max(total_departures) filter (where source in ('trips', 'tallies')), 0) as trips,
+                coalesce(max(station_count) filter (where source in ('trips', 'tallies')), 0) as trip_stations,
                 coalesce(max(total_departures) filter (where source = 'records'), 0) as recorded,
                 coalesce(max(station_count) filter (where source = 'records'), 0) as recorded_stations
          from counts where system_id = $1 and hour >= $2 group by hour order by hour",

@@ -1,6 +1,6 @@
 //! The list of imports, and what each one said.
 
-use dockcast_domain::time::Span;
+use dockcast_domain::time::{Hour, Span};
 use dockcast_files::ReadReport;
 use dockcast_model::Implausibility;
 use serde::{Deserialize, Serialize};
@@ -83,13 +83,16 @@ pub async fn mark_undone(change: &mut Change, id: i64) -> Result<Import> {
 pub struct PackedDay {
     pub import_id: i64,
     pub packed: Vec<u8>,
+    /// The first hour that the whole import covers.
+    pub first_covered: Option<Hour>,
 }
 
 /// Oldest import first.
 pub async fn packed_days(change: &mut Change, source: Source, day: i32) -> Result<Vec<PackedDay>> {
     let query = sqlx::query_as(
-        "select import_id, packed from import_days where system_id = $1 and source = $2 and day = $3
-         order by import_id",
+        "select import_id, packed, (summary #>> '{coverage,0,from}')::integer as first_covered
+         from import_days join imports on imports.id = import_id
+         where import_days.system_id = $1 and source = $2 and day = $3 order by import_id",
     );
     Ok(query.bind(change.system.id).bind(source).bind(day).fetch_all(change.db()).await?)
 }

@@ -8,12 +8,12 @@ use crate::error::Result;
 /// Stores the settings in `change.system`.
 pub async fn save(change: &mut Change) -> Result<()> {
     let system = change.system.clone();
-    sqlx::query("update systems set name = $2, timezone = $3, us_holidays = $4, schedule = $5 where id = $1")
+    sqlx::query("update systems set name = $2, timezone = $3, us_holidays = $4, schedule = $5, count_false_starts = $6 where id = $1")
         .bind(system.id)
         .bind(system.name)
         .bind(system.timezone)
         .bind(system.us_holidays)
-        .bind(system.schedule)
+        .bind(system.schedule).bind(system.count_false_starts)
         .execute(change.db())
         .await?;
     change.outdates(Hour::MIN);

@@ -27,6 +27,7 @@ pub struct SystemRow {
     pub name: String,
     pub timezone: String,
     pub us_holidays: bool,
+    pub count_false_starts: bool,
     pub schedule: Schedule,
     pub champion_id: Option<i64>,
     pub revision: i64,

@@ -6,7 +6,7 @@ use dockcast_domain::{
     stations::{Sighting, Station, from_rows, in_area, resolve},
     time::{ACCEPTED, Clock},
 };
-use dockcast_files::{TripOptions, Trips, Upload, read_station_list, read_trips};
+use dockcast_files::{Complete, TripOptions, Trips, Upload, read_station_list, read_trips};
 
 use crate::data::{self, files};
 
@@ -15,7 +15,7 @@ fn read(path: &Path, zone: &str) -> Trips {
         &Upload::Memory(fs::read(path).unwrap().into()),
         &Clock::new(zone).unwrap(),
         &TripOptions::default(),
-        ACCEPTED.to,
+        Complete::AtMostUntil(ACCEPTED.to),
     )
     .unwrap()
 }

@@ -148,3 +148,27 @@ async fn an_uploaded_calendar_adds_to_the_built_in_holidays() {
     app.delete(&format!("imports/{}", import["id"])).await.ok();
     assert_eq!(july().await, ["2025-07-04"]);
 }
+
+#[tokio::test]
+async fn a_record_of_an_hour_that_was_not_complete_gives_way_to_any_later_count() {
+    let app = TestApp::start().await;
+    let early = format!("{HEADER}A,2025-04-01T08:00:00-04:00,1,\nB,2025-04-01T08:00:00-04:00,1,\n");
+    app.post("records?complete_until=2025-04-01T08:20:00-04:00", early).await.ok();
+    let listed = async || {
+        let rows = app.csv("records").await;
+        rows.iter()
+            .map(|row| format!("{} {} {}", row["station_id"], row["departures"], row["covered"]))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(listed().await, ["A 1 false", "B 1 false"]);
+
+    let whole = app.post("records", format!("{HEADER}B,2025-04-01T08:00:00-04:00,6,\n")).await.json();
+    assert_eq!(listed().await, ["A 1 false", "B 6 true"]);
+    assert_eq!(app.total("history", "departures").await, 6.0);
+    app.delete(&format!("imports/{}", whole["id"])).await.ok();
+    assert_eq!(listed().await, ["A 1 false", "B 1 false"]);
+
+    let trips: String = (0..20).map(|trip| format!("2025-04-01 08:{:02}:00,A\n", 3 * trip)).collect();
+    app.post("trips", format!("started_at,start_station_id\n{trips}")).await.ok();
+    assert_eq!(listed().await, ["A 20 true"]);
+}

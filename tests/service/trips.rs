@@ -143,3 +143,95 @@ async fn tallies_of_trips_that_are_also_there_one_by_one_are_not_added_to_them()
     app.post("trips", trips_csv(&trips)).await.ok();
     assert_eq!(app.total("records", "departures").await, 144.0);
 }
+
+#[tokio::test]
+async fn a_tally_that_is_sent_again_replaces_the_earlier_one_until_it_is_undone() {
+    let app = TestApp::start().await;
+    let send = async |rows: &str| {
+        let import = app
+            .post("trips", format!("hour,start_station_id,end_station_id,trip_count\n{rows}"))
+            .await
+            .json();
+        (import, app.total("records", "departures").await)
+    };
+    assert_eq!(send("2025-03-04T08:00,A,B,5\n2025-03-04T08:00,A,C,2").await.1, 7.0);
+    let (corrected, total) = send("2025-03-04T08:00,A,B,6").await;
+    assert!(
+        total == 8.0 && corrected["report"]["notes"].to_string().contains("replace 5 trips"),
+        "{total} {corrected}"
+    );
+    assert_eq!(send("2025-03-04T08:00,A,B,6").await.0["report"]["already_counted"], 6);
+    assert_eq!(send("2025-03-04T08:15,A,B,10").await.1, 18.0, "another quarter of the hour adds to it");
+    assert_eq!(send("2025-03-04T08:00,A,C,0").await.1, 16.0);
+    for id in [5, 4, 3, 2] {
+        app.delete(&format!("imports/{id}")).await.ok();
+    }
+    assert_eq!(app.total("records", "departures").await, 7.0);
+
+    // April's file holds the trips that began in March and ended in April, which March's file lacks.
+    send("2025-03-31T23:00,A,B,4").await;
+    assert_eq!(send("2025-03-31T23:00,A,B,1\n2025-04-01T08:00,A,B,50").await.1, 62.0);
+}
+
+#[tokio::test]
+async fn false_starts_stay_in_the_stored_counts_and_a_system_can_leave_them_out_of_demand() {
+    let app = TestApp::start().await;
+    let mut trips = Trip::on_days(1..4, 48);
+    for trip in trips.iter_mut().step_by(4) {
+        (trip.to, trip.end) = (trip.from, trip.start.replace(":10:00", ":10:20"));
+    }
+    let import = app.post("trips", trips_csv(&trips)).await.json();
+    assert_eq!(import["report"]["false_starts"], 36);
+    let totals = async || {
+        [
+            app.total("records", "departures").await,
+            app.total("history", "departures").await,
+            app.total("history", "arrivals").await,
+        ]
+    };
+    assert_eq!(totals().await, [144.0; 3]);
+    app.put_system(json!({ "count_false_starts": false })).await.ok();
+    app.post("trips", trips_csv(&trips)).await.ok();
+    assert_eq!(totals().await, [144.0, 108.0, 108.0]);
+    for id in [1, 2] {
+        app.delete(&format!("imports/{id}")).await.ok();
+    }
+    assert_eq!(app.database.execute("select from counts").await, 0);
+}
+
+#[tokio::test]
+async fn the_same_trips_count_once_without_their_seconds_or_under_other_numbers() {
+    let app = TestApp::start().await;
+    let file = |first_id: Option<usize>, seconds: &str, minute_step: usize| {
+        let row = |trip: usize| {
+            let id = first_id.map(|first| format!("{},", first + trip)).unwrap_or_default();
+            format!(
+                "{id}2025-03-04 {:02}:{:02}{seconds},{}\n",
+                6 + trip / 5,
+                trip % 5 * minute_step,
+                ["A", "B", "C"][trip % 3]
+            )
+        };
+        format!(
+            "{}started_at,start_station_id\n{}",
+            first_id.map_or("", |_| "ride_id,"),
+            (0..60).map(row).collect::<String>()
+        )
+    };
+    for copy in [
+        file(None, ":31", 11),
+        file(None, "", 11),
+        file(Some(1), ":31", 11),
+        file(None, ":31", 11),
+        file(Some(500), ":31", 11),
+    ] {
+        app.post("trips", copy).await.ok();
+        assert_eq!(app.total("records", "departures").await, 60.0);
+    }
+    for id in 1..5 {
+        app.delete(&format!("imports/{id}")).await.ok();
+        assert_eq!(app.total("records", "departures").await, 60.0);
+    }
+    app.post("trips", file(Some(1000), ":31", 12)).await.ok();
+    assert_eq!(app.total("records", "departures").await, 120.0, "trips at other minutes are other trips");
+}

@@ -28,6 +28,8 @@ pub struct ReadReport {
     pub ambiguous_times: u64,
     /// Trips that started outside the span that the upload covers. They are kept.
     pub stray_trips: u64,
+    /// Trips that came back to their own station within a minute. They count, unless the system leaves them out of its model.
+    pub false_starts: u64,
     /// The archive members and sheets that were read.
     pub files: Vec<String>,
     /// The archive members and sheets that were not read, each with the reason.

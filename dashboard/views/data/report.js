@@ -16,6 +16,7 @@ const COUNTS = /** @type {const} */ ([
   ["without_end_station", "No end station"],
   ["ambiguous_times", "Ambiguous times"],
   ["stray_trips", "Stray trips"],
+  ["false_starts", "False starts"],
 ]);
 const LISTED_WINDOWS = 4;
 

@@ -35,6 +35,11 @@ impl Clock {
         self.zone.iana_name().unwrap_or("UTC")
     }
 
+    /// How far into its local hour a Unix time lies, in seconds.
+    pub fn second_of_hour(&self, second: i64) -> u16 {
+        second.saturating_sub(self.phase).rem_euclid(3600) as u16
+    }
+
     /// The hour that holds a Unix time, in seconds.
     pub fn hour_at_second(&self, second: i64) -> Hour {
         (second.saturating_sub(self.phase).div_euclid(3600)).clamp(0, Hour::MAX.into()) as Hour
@@ -68,6 +73,11 @@ impl Clock {
     /// The first hour of a local day.
     pub fn midnight(&self, date: Date) -> Hour {
         self.zone.to_timestamp(DateTime::from(date)).map_or(ACCEPTED.to, |instant| self.hour_at(instant))
+    }
+
+    /// The first hour of the local month that holds an hour.
+    pub fn month_start(&self, hour: Hour) -> Hour {
+        self.midnight(self.date(hour).first_of_month())
     }
 
     /// The local day that holds an hour.

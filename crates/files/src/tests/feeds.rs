@@ -129,7 +129,7 @@ fn a_calendar_has_one_entry_for_each_date() {
         days,
         [(date(2025, 7, 4), DayKind::Holiday, "Fourth"), (date(2025, 10, 13), DayKind::Ordinary, "")]
     );
-    assert_refused(read("2025-07-04,party,"), &["line 2", "party", "holiday, event or ordinary"]);
+    assert_refused(read("2025-07-04,party,"), &["line 2", "party", "holiday, event, ordinary or closed"]);
     assert_refused(read("04/07/2025,holiday,"), &["line 2", "day or the month first"]);
     assert_refused(read("2025-07-04,holiday,\n2025-07-04,ordinary,"), &["line 3", "both"]);
 }

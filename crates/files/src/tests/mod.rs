@@ -46,7 +46,12 @@ fn span(from: &str, to: &str) -> Span {
 
 /// Reads trips in New York, with options written as a query.
 fn try_trips(bytes: impl AsRef<[u8]>, query: &str) -> Result<Trips> {
-    read_trips(&upload(bytes), &new_york(), &serde_urlencoded::from_str(query).unwrap(), ACCEPTED.to)
+    read_trips(
+        &upload(bytes),
+        &new_york(),
+        &serde_urlencoded::from_str(query).unwrap(),
+        Complete::AtMostUntil(ACCEPTED.to),
+    )
 }
 
 fn trips(bytes: impl AsRef<[u8]>) -> Trips {

@@ -145,7 +145,10 @@ fn clock_changes_follow_one_rule() {
 fn hours_are_local_in_india() {
     let clock = Clock::new("Asia/Kolkata").unwrap();
     let file = upload(lyft(&[ride("A", "2025-03-04 08:05", "2025-03-04 08:55")]));
-    let trip = read_trips(&file, &clock, &TripOptions::default(), ACCEPTED.to).unwrap().days[0].1[0];
+    let trip = read_trips(&file, &clock, &TripOptions::default(), Complete::AtMostUntil(ACCEPTED.to))
+        .unwrap()
+        .days[0]
+        .1[0];
     assert_eq!(
         (clock.start(trip.start).to_string().as_str(), trip.end),
         ("2025-03-04T02:30:00Z", trip.start)
@@ -174,7 +177,7 @@ fn tallies(busy: &[Span], lone: &[&str]) -> Upload {
 }
 
 fn coverage(file: &Upload, now: Hour) -> (Vec<Span>, u64) {
-    let found = read_trips(file, &new_york(), &TripOptions::default(), now).unwrap();
+    let found = read_trips(file, &new_york(), &TripOptions::default(), Complete::AtMostUntil(now)).unwrap();
     (found.coverage, found.report.stray_trips)
 }
 
@@ -206,4 +209,61 @@ fn coverage_stops_where_a_file_is_cut_short_and_before_the_running_hour() {
     }
     let file = tallies(&[span("2025-03-03T00", "2025-03-10T14")], &[]);
     assert_eq!(coverage(&file, hour("2025-03-10T13")), (vec![span("2025-03-03T00", "2025-03-10T13")], 20));
+}
+
+/// A trip every `step` seconds, from 06:00 on 3 March 2025 until `end` on that day.
+fn exported_at(end: &str, step: i64) -> Upload {
+    let [start, end] =
+        ["06:00:07", end].map(|time| format!("2025-03-03T{time}").parse::<jiff::civil::DateTime>().unwrap());
+    let rows: String = start
+        .series(jiff::Span::new().seconds(step))
+        .take_while(|at| *at <= end)
+        .map(|at| format!("{at},A\n"))
+        .collect();
+    upload(format!("started_at,start_station_id\n{rows}"))
+}
+
+#[test]
+fn an_hour_in_which_the_export_was_taken_is_not_covered() {
+    for (end, step, covered_until) in [
+        ("17:14:00", 20, "17"),
+        ("17:03:00", 97, "17"),
+        ("17:50:00", 20, "17"),
+        ("17:59:59", 20, "18"),
+        ("17:59:59", 700, "18"),
+        // Times that are rounded to the quarter of an hour.
+        ("17:59:59", 900, "18"),
+    ] {
+        let covered = coverage(&exported_at(end, step), ACCEPTED.to).0;
+        assert_eq!(covered.last().unwrap().to, hour(&format!("2025-03-03T{covered_until}")), "{end} {step}");
+    }
+}
+
+#[test]
+fn a_sender_can_say_how_far_a_file_is_complete() {
+    for until in ["2025-03-03T12", "2025-03-03T18", "2025-03-04T05"].map(hour) {
+        let found = read_trips(
+            &exported_at("17:14:00", 20),
+            &new_york(),
+            &TripOptions::default(),
+            Complete::Until(until),
+        );
+        assert_eq!(found.unwrap().coverage.last().unwrap().to, until);
+    }
+}
+
+#[test]
+fn a_false_start_comes_back_to_its_own_station_within_a_minute() {
+    let count = |rows: &str| {
+        trips(format!("started_at,ended_at,start_station_id,end_station_id\n{rows}")).report.false_starts
+    };
+    assert_eq!(count("2025-03-03 08:10:00,2025-03-03 08:10:45,A,A"), 1);
+    for other in [
+        "08:10:00,2025-03-03 08:11:30,A,A",
+        "08:10:00,2025-03-03 08:10:45,A,B",
+        "08:10:00,,A,A",
+        "08:00:00,2025-03-03 08:00:00,A,A",
+    ] {
+        assert_eq!(count(&format!("2025-03-03 {other}")), 0, "{other}");
+    }
 }

@@ -43,15 +43,19 @@ pub fn of(fields: &TripFields) -> Fingerprint {
         hash([(start / step) as u64, (end / step) as u64, from, to, bike, duration, weight.into()])
     };
     match ride {
-        Some(id) if !id.iter().all(|byte| byte.is_ascii_digit() || b".,+Ee".contains(byte)) => {
-            Fingerprint::Unique(xxh3_64(id))
-        }
+        Some(id) if is_lasting_id(id) => Fingerprint::Unique(xxh3_64(id)),
         None => Fingerprint::Shared(meaning()),
         Some(id) if cell::is_rounded_id(id) => Fingerprint::Shared(meaning()),
         Some(id) if would_be_rounded(id) => Fingerprint::Fragile { shared: meaning(), id: xxh3_64(id) },
         // A short number may start again in each file, so it holds only for one station and minute.
         Some(id) => Fingerprint::Unique(hash([xxh3_64(text::without_zeros(id)), (start / 60) as u64, from])),
     }
+}
+
+/// Whether a ride id has letters. A number may be only the row's place in one export.
+#[inline]
+pub fn is_lasting_id(id: &[u8]) -> bool {
+    !id.iter().all(|byte| byte.is_ascii_digit() || b".,+Ee".contains(byte))
 }
 
 /// A number's significant digits, which are the same for `1214`, `1,214.00` and `1.214`, whatever the locale.

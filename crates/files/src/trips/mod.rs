@@ -10,6 +10,7 @@ mod rows;
 mod trip;
 mod vocabulary;
 
+pub use coverage::Complete;
 pub(crate) use layout::Layout;
 pub use options::TripOptions;
 pub use read::{Trips, read_trips};

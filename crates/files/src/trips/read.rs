@@ -9,6 +9,7 @@ use dockcast_domain::{
 
 use super::{
     coverage,
+    coverage::{Complete, Starts},
     days::{drop_duplicates, join_days, mark_carried_over},
     layout::Layout,
     options::TripOptions,
@@ -37,14 +38,21 @@ pub struct Trips {
     pub days: Vec<(i32, Vec<Trip>)>,
     /// Whether rows had a count of trips, as hourly totals between pairs of stations do.
     pub tallied: bool,
+    /// Whether most rows have a ride id that any other export of the same trips would give them too.
+    pub has_lasting_ids: bool,
     /// The hours in which no trip means zero: disjoint and ascending.
     pub coverage: Vec<Span>,
     /// What was found, assumed and left out.
     pub report: ReadReport,
 }
 
-/// Reads every trip table in an upload. Nothing at or after `now` is covered.
-pub fn read_trips(upload: &Upload, clock: &Clock, options: &TripOptions, now: Hour) -> Result<Trips> {
+/// Reads every trip table in an upload.
+pub fn read_trips(
+    upload: &Upload,
+    clock: &Clock,
+    options: &TripOptions,
+    complete: Complete,
+) -> Result<Trips> {
     let format = DateFormat::from_option(options.date_format.as_deref())?;
     let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
     let mut readers: Vec<_> = (0..threads).map(|_| TripReader::new(clock)).collect();
@@ -70,31 +78,36 @@ pub fn read_trips(upload: &Upload, clock: &Clock, options: &TripOptions, now: Ho
         "A repeated time is read as the first, and a skipped one as an hour later.",
     );
 
+    let has_lasting_ids =
+        2 * readers.iter().map(|reader| reader.without_lasting_id).sum::<u64>() < report.rows;
     let (sightings, days) = readers.into_iter().map(|reader| (reader.stations, reader.days)).unzip();
     let (sightings, indexes) =
         Sightings::join(sightings, |a, b| a.id == b.id && a.name == b.name, &mut report)?;
     let mut days = join_days(days, &indexes);
     report.duplicates = drop_duplicates(&mut days, threads);
     let starts = count(&days, &mut report);
-    let coverage = coverage::covered(&starts, clock, now);
+    let coverage = coverage::covered(&starts, clock, complete);
     if let (Some(first), Some(last)) = (coverage.first(), coverage.last()) {
         limits::check_span(Span::new(first.from, last.to))?;
     }
     if let Some(first) = coverage.first().filter(|_| tallied) {
-        mark_carried_over(&mut days, clock.midnight(clock.date(first.from).first_of_month()));
+        mark_carried_over(&mut days, clock.month_start(first.from));
     }
-    report_strays(&starts, &coverage, now, &mut report);
-    Ok(Trips { sightings, days, tallied, coverage, report })
+    report_strays(&starts, &coverage, clock.current_hour(), &mut report);
+    Ok(Trips { sightings, days, tallied, has_lasting_ids, coverage, report })
 }
 
 /// Adds the totals to the report, and returns the trips that start in each hour that has any.
-fn count(days: &[(i32, Vec<Trip>)], report: &mut ReadReport) -> Vec<(Hour, u64)> {
+fn count(days: &[(i32, Vec<Trip>)], report: &mut ReadReport) -> Vec<Starts> {
     let mut starts = Vec::new();
     for (day, trips) in days {
-        let mut hours = [0; 24];
+        let mut hours: Vec<_> =
+            (day * 24..).take(24).map(|hour| Starts { hour, trips: 0, last_second: 0 }).collect();
         for trip in trips {
             let weight = u64::from(trip.weight);
-            hours[trip.start.rem_euclid(24) as usize] += weight;
+            let starts = &mut hours[trip.start.rem_euclid(24) as usize];
+            (starts.trips, starts.last_second) = (starts.trips + weight, starts.last_second.max(trip.second));
+            report.false_starts += u64::from(trip.is_false_start);
             *if trip.from == NO_STATION {
                 &mut report.without_start_station
             } else {
@@ -103,17 +116,21 @@ fn count(days: &[(i32, Vec<Trip>)], report: &mut ReadReport) -> Vec<(Hour, u64)>
             *if trip.to == NO_STATION { &mut report.without_end_station } else { &mut report.arrivals } +=
                 weight;
         }
-        starts.extend((day * 24..).zip(hours).filter(|&(_, trips)| trips > 0));
+        starts.extend(hours.into_iter().filter(|starts| starts.trips > 0));
     }
     starts
 }
 
-fn report_strays(starts: &[(Hour, u64)], coverage: &[Span], now: Hour, report: &mut ReadReport) {
+fn report_strays(starts: &[Starts], coverage: &[Span], now: Hour, report: &mut ReadReport) {
     let is_covered = |hour| {
         coverage.get(coverage.partition_point(|span| span.to <= hour)).is_some_and(|span| span.contains(hour))
     };
-    report.stray_trips = starts.iter().filter(|&&(hour, _)| !is_covered(hour)).map(|(_, trips)| trips).sum();
-    let future: u64 = starts.iter().filter(|&&(hour, _)| hour > now).map(|(_, trips)| trips).sum();
+    report.stray_trips =
+        starts.iter().filter(|starts| !is_covered(starts.hour)).map(|starts| starts.trips).sum();
+    if coverage.last().is_some_and(|span| starts.iter().any(|starts| starts.hour == span.to)) {
+        report.note("Its last hour is not whole, and is not learnt from until an upload completes it. If it is whole, set complete_until.");
+    }
+    let future: u64 = starts.iter().filter(|starts| starts.hour > now).map(|starts| starts.trips).sum();
     if future > 0 {
         report
             .note(format!("{future} trips start in the future; check the dates and the system's time zone."));

@@ -10,12 +10,15 @@ use super::{
     trip::Trip,
 };
 use crate::{
-    ReadReport,
+    NO_STATION, ReadReport,
     datetime::{ClockChange, DateFormat, TimeReader, ZonedTime},
     error::Result,
     stations::sightings::{Sightings, StationUse},
     table::Row,
 };
+
+/// A trip that is back at its own station within this time went nowhere.
+const FALSE_START_SECONDS: i64 = 60;
 
 pub struct TripReader<'a> {
     pub times: TimeReader<'a>,
@@ -29,6 +32,8 @@ pub struct TripReader<'a> {
     without_end_time: u64,
     ending_before_start: u64,
     rounded_ids: u64,
+    /// Rows whose ride id, if they have one, may be another in another export.
+    pub without_lasting_id: u64,
 }
 
 impl<'a> TripReader<'a> {
@@ -43,6 +48,7 @@ impl<'a> TripReader<'a> {
             without_end_time: 0,
             ending_before_start: 0,
             rounded_ids: 0,
+            without_lasting_id: 0,
         }
     }
 
@@ -50,10 +56,10 @@ impl<'a> TripReader<'a> {
         let start = self.times.read(row, layout.start, format)?;
         let weight = layout.count.map_or(Ok(1), |column| row.required_count(column))?;
         let (from, to) = (self.stations.find(row, &layout.from)?, self.stations.find(row, &layout.to)?);
-        if weight == 0 {
-            return Ok(());
-        }
-        let end = self.end(row, layout, format, start);
+
+        let known_end = self.end(row, layout, format, start);
+        // A departure counts even without a usable end, and then arrives at once.
+        let end = known_end.unwrap_or(start);
         self.ambiguous += u64::from(start.change != ClockChange::None || end.change != ClockChange::None);
         let fields = TripFields {
             ride: row.value(layout.ride),
@@ -64,7 +70,26 @@ impl<'a> TripReader<'a> {
             stations: [from, to].map(|station| self.stations.token(station)),
             weight,
         };
-        let trip = |fingerprint| Trip { fingerprint, start: start.hour, end: end.hour, from, to, weight };
+        self.without_lasting_id += u64::from(!fields.ride.is_some_and(fingerprint::is_lasting_id));
+        let second = self.times.clock.second_of_hour(start.second);
+        let is_false_start =
+            from != NO_STATION && fields.stations[0] == fields.stations[1] && layout.count.is_none() && {
+                // Times that are rounded to the hour say nothing of a trip's length.
+                let by_times = known_end
+                    .map(|end| end.second - start.second)
+                    .filter(|&seconds| seconds > 0 || second > 0);
+                layout.seconds(row).or(by_times).is_some_and(|seconds| seconds <= FALSE_START_SECONDS)
+            };
+        let trip = |fingerprint| Trip {
+            fingerprint,
+            start: start.hour,
+            end: end.hour,
+            from,
+            to,
+            weight,
+            second,
+            is_false_start,
+        };
         let rank = match fingerprint::of(&fields) {
             Fingerprint::Unique(unique) => {
                 self.days.push(trip(unique));
@@ -80,6 +105,10 @@ impl<'a> TripReader<'a> {
                 shared
             }
         };
+        // A tally of zero only corrects an earlier one, and is no use of its stations.
+        if weight == 0 {
+            return Ok(());
+        }
         self.stations.visit(
             from,
             row,
@@ -90,9 +119,15 @@ impl<'a> TripReader<'a> {
         Ok(())
     }
 
-    /// When a trip ended. A departure counts even so, so a missing or impossible end becomes the start.
+    /// When a trip ended, unless that is missing or impossible.
     #[inline]
-    fn end(&mut self, row: &Row, layout: &Layout, format: &DateFormat, start: ZonedTime) -> ZonedTime {
+    fn end(
+        &mut self,
+        row: &Row,
+        layout: &Layout,
+        format: &DateFormat,
+        start: ZonedTime,
+    ) -> Option<ZonedTime> {
         let clock = self.times.clock;
         let at = |second, change| ZonedTime { second, hour: clock.hour_at_second(second), change };
         let written = layout.end.filter(|end| row.value(end.main).is_some());
@@ -108,15 +143,15 @@ impl<'a> TripReader<'a> {
             }
             Some(end) => Some(end),
             None if layout.end.is_some() => None,
-            None if layout.duration.is_none() => Some(start),
+            None if layout.duration.is_none() => return None,
             None => layout.seconds(row).map(|seconds| at(start.second + seconds, ClockChange::None)),
         };
         match end.filter(|end| ACCEPTED.contains(end.hour)) {
-            Some(end) if end.second >= start.second => return end,
+            Some(end) if end.second >= start.second => return Some(end),
             Some(_) => self.ending_before_start += 1,
             None => self.without_end_time += 1,
         }
-        start
+        None
     }
 }
 

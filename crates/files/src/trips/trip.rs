@@ -17,4 +17,8 @@ pub struct Trip {
     pub to: u32,
     /// How many trips the row stands for.
     pub weight: u32,
+    /// When it started, in seconds after the start of its hour.
+    pub second: u16,
+    /// It came back to its own station within a minute, as when a bike turns out to be broken.
+    pub is_false_start: bool,
 }
