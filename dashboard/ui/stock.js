@@ -2,9 +2,9 @@
 
 import { h } from "../core/dom.js";
 import { UNKNOWN, capitalised, chance, counted, dotted } from "../core/format.js";
-import { quantile, range } from "../core/numbers.js";
+import { range } from "../core/numbers.js";
 import { chosen } from "../core/route.js";
-import { dayAndClock, duration } from "../core/time.js";
+import { dayAndClock, duration, wallClock } from "../core/time.js";
 import { segmented } from "./controls.js";
 import { notice } from "./states.js";
 
@@ -12,7 +12,13 @@ import { notice } from "./states.js";
 export const LIKELY = 0.5;
 /** Below this chance, a station needs no attention. */
 export const SLIGHT = 0.2;
-const STALE_MINUTES = 120;
+const WITHOUT_RISK = {
+  open: "Not projected",
+  closed: "Closed",
+  unreported: "No stock report",
+  stale: "Report too old",
+  silent: "Not reporting",
+};
 
 /** How far ahead the van is planned. */
 export const hoursAhead = () => chosen("within", range(1, 24)) ?? 6;
@@ -27,8 +33,12 @@ export function hoursAheadControl(onChoice) {
 /** @param {number} hours */
 export const nextHours = (hours) => (hours === 1 ? "the next hour" : `the next ${hours} hours`);
 
-/** A likely time is not good to the minute. @param {string} time */
-export const about = (time) => `about ${dayAndClock(time).slice(0, -1)}0`;
+/** A likely time is not good to the minute, and is never before `from`. @param {string} time @param {string} from */
+export function about(time, from) {
+  if (time === from) return "already";
+  const rounded = `${time.slice(0, 15)}0`;
+  return rounded < wallClock(from) ? "within minutes" : `about ${dayAndClock(rounded)}`;
+}
 
 /** The likelier of running empty and running full. @param {Api["StockRisk"]} station */
 export function fate({ p_empty, p_full, empty_at, full_at }) {
@@ -39,24 +49,22 @@ export function fate({ p_empty, p_full, empty_at, full_at }) {
   return { kind, chance: Math.round(100 * Math.max(p_empty, p_full)) / 100, at: kind === "empty" ? empty_at : full_at };
 }
 
-/** @param {Api["StockRisk"]} station */
-export function outlook(station) {
+/** @param {Api["StockRisk"]} station @param {string} from the start of the answer that it is in */
+export function outlook(station, from) {
   const likelier = fate(station);
-  if (!likelier) return { closed: "Closed", unreported: "No stock report", open: "Not projected" }[station.status];
+  if (!likelier) return WITHOUT_RISK[station.status];
   if (likelier.chance < SLIGHT) return dotted("Low risk", chance(likelier.chance));
-  const isSoAlready = station.bikes === (likelier.kind === "empty" ? 0 : station.capacity);
-  if (isSoAlready) return `Already ${likelier.kind}`;
-  const when = likelier.at ? ` ${about(likelier.at)}` : "";
+  const when = likelier.at ? ` ${about(likelier.at, from)}` : "";
   return dotted(capitalised(likelier.kind) + when, `${chance(likelier.chance)} chance`);
 }
 
 /** @param {"empty" | "full" | "calm" | "unknown"} kind the same shapes as on the map @param {string} text */
 export const marked = (kind, text) => h("span.marked", h(`span.mark.${kind}`), text);
 
-/** @param {Api["StockRisk"]} station */
-export function markedOutlook(station) {
+/** @param {Api["StockRisk"]} station @param {string} from */
+export function markedOutlook(station, from) {
   const likelier = fate(station);
-  return marked(!likelier ? "unknown" : likelier.chance < SLIGHT ? "calm" : likelier.kind, outlook(station));
+  return marked(!likelier ? "unknown" : likelier.chance < SLIGHT ? "calm" : likelier.kind, outlook(station, from));
 }
 
 /** @param {Api["StockRisk"]} station */
@@ -66,33 +74,44 @@ export function move({ bikes_to_add: bikes }) {
 }
 
 /** @param {Api["StockRisk"]} station */
-export function held({ bikes, capacity }) {
+export function held({ bikes, capacity, unlimited }) {
   if (bikes == null) return UNKNOWN;
-  return capacity ? `${bikes} of ${capacity}` : counted(bikes, "bike");
+  return capacity && !unlimited ? `${bikes} of ${capacity}` : counted(bikes, "bike");
 }
 
 /** @param {Api["StockRisk"]} station */
 export function targetRange({ target_low: low, target_high: high }) {
   if (low == null) return UNKNOWN;
+  if (high == null) return `${low} or more`;
   return low === high ? `${low}` : `${low}–${high}`;
 }
 
 /** The docks as a bar, filled as far as there are bikes. @param {Api["StockRisk"]} station */
 export function gauge(station) {
-  const { bikes, capacity } = station;
+  const [bikes, capacity] = [station.bikes, station.unlimited ? null : station.capacity];
   const bar =
     bikes != null && !!capacity && h("span.gauge", h("span", { style: `width:${(100 * bikes) / capacity}%` }));
   return h("span.marked", bar, held(station));
 }
 
-/** The median age of the stock figures, in minutes. @param {Api["StockRisk"][]} stations */
-export function stockAge(stations) {
-  const ages = stations.flatMap((station) => station.age_minutes ?? []);
-  return ages.length > 0 ? quantile(ages, 0.5) : null;
+/**
+ * Every active station's risk, from this minute or, for an archive, from where its counts end.
+ * @param {import("../core/client.js").Client} api @param {number} hours @returns {Promise<Api["StockPage"]>}
+ */
+export async function readStock(api, hours) {
+  const page = await api.get("stock", { hours });
+  const rest = page.next == null ? [] : await api.list("stock", { hours, from: page.from, after: page.next });
+  return { ...page, items: page.items.concat(rest) };
 }
 
-/** @param {number | null | undefined} minutes */
-export function staleWarning(minutes) {
-  if (minutes == null || minutes <= STALE_MINUTES) return null;
-  return notice("warning", `The risks rest on stock figures that are ${duration(minutes)} old. Check the GBFS feed.`);
+/** @param {Api["StockPage"]} stock */
+export const stockAge = ({ stock_age_minutes: age }) => age != null && `newest report ${duration(age)} old`;
+
+/**
+ * What the server says is wrong with the stock. A system that has none is not at fault.
+ * @param {Api["StockPage"] | Api["StationStock"]} stock
+ */
+export function stockWarnings({ stock_age_minutes: age, warnings }) {
+  const ofStock = warnings.filter(({ code }) => age != null && code.endsWith("-stock"));
+  return ofStock.map(({ code, message }) => notice(code === "missing-stock" ? "info" : "warning", message));
 }

@@ -1,8 +1,15 @@
 //! How a CSV answer says what it rests on: in its last columns, and at more length in headers.
 
-use axum::http::HeaderMap;
+use std::collections::BTreeMap;
 
-use crate::serving::basis::Basis;
+use axum::{
+    http::HeaderMap,
+    response::{IntoResponse, Response},
+};
+use serde::Serialize;
+
+use super::listing;
+use crate::{error::Result, serving::basis::Basis};
 
 pub const COLUMNS: [&str; 3] = ["counts_age_hours", "stock_age_minutes", "warnings"];
 /// It is repeated for each warning.
@@ -14,6 +21,20 @@ pub fn fields(basis: &Basis) -> [String; 3] {
     let codes: Vec<_> = basis.warnings.iter().filter_map(|warning| code(warning.code)).collect();
     let age = |age: Option<i64>| age.map(|age| age.to_string()).unwrap_or_default();
     [age(basis.counts_age_hours.map(i64::from)), age(basis.stock_age_minutes), codes.join(" ")]
+}
+
+/// As `listing::table`, with `COLUMNS` after `columns`, and the headers.
+pub fn table<T: Serialize>(basis: &Basis, items: &[T], columns: &str) -> Result<Response> {
+    #[derive(Serialize)]
+    struct Row<'a, T> {
+        #[serde(flatten)]
+        item: &'a T,
+        #[serde(flatten)]
+        basis: &'a BTreeMap<&'a str, String>,
+    }
+    let shared = COLUMNS.into_iter().zip(fields(basis)).collect();
+    let rows: Vec<_> = items.iter().map(|item| Row { item, basis: &shared }).collect();
+    Ok((headers(basis), listing::table(&rows, &format!("{columns},{}", COLUMNS.join(",")))?).into_response())
 }
 
 pub fn headers(basis: &Basis) -> HeaderMap {

@@ -14,7 +14,7 @@ use crate::serving::basis::Basis;
 
 #[derive(Args, Default, Serialize)]
 pub struct Horizon {
-    /// The first hour: a date, or a time with its offset [default: now; for an archive, its counts' end]
+    /// The start: a date, or a time with its offset [default: now; for an archive, its counts' end]
     #[arg(long)]
     pub from: Option<String>,
     /// How many hours, 1 to 168 [default: 24]

@@ -11,7 +11,7 @@ use super::{
     forecast::{Horizon, print_basis, text},
     output,
 };
-use crate::api::stock::{StockRisk, StockStatus};
+use crate::api::stock::StockRisk;
 
 #[derive(Args)]
 pub struct Stock {
@@ -33,9 +33,6 @@ pub async fn run(client: &Client, options: Stock) -> Result<()> {
     if page["has_arrivals"] == false {
         return output::line("Stock cannot be projected: this system has departures only.");
     }
-    if stations.iter().all(|station| station.status == StockStatus::Unreported) {
-        output::line("No feed has reported any stock: import a GBFS station_status to see the risks.")?;
-    }
     let header = [
         "station",
         "name",
@@ -49,6 +46,7 @@ pub async fn run(client: &Client, options: Stock) -> Result<()> {
         "lost riders",
         "target",
         "add",
+        "note",
     ];
     output::table(&header, &stations.into_iter().map(stock_row).collect::<Vec<_>>())
 }
@@ -61,9 +59,15 @@ fn stock_row(station: StockRisk) -> Vec<String> {
         let likely = at.filter(|_| chance > Some(0.1)).map(|at| output::short_time(&at.0)[5..].to_owned());
         [shown(chance.map(|chance| format!("{:.0}%", 100.0 * chance))), shown(likely)]
     };
-    let bikes = if station.status == StockStatus::Closed { "closed".into() } else { shown(station.bikes) };
+    let projected = station.projected_bikes.filter(|&bikes| Some(bikes) != station.bikes);
+    let remarks = [
+        station.why_no_risk,
+        projected.map(|bikes| format!("Projected to hold {bikes}.")),
+        (!station.returning).then(|| "It takes no returns.".into()),
+    ];
+    let room = if station.unlimited { "any".into() } else { shown(station.capacity) };
     let now =
-        [station.station_id, shown(station.name), bikes, shown(station.capacity), shown(station.age_minutes)];
+        [station.station_id, shown(station.name), shown(station.bikes), room, shown(station.age_minutes)];
     let advice = [
         shown(
             station
@@ -71,8 +75,12 @@ fn stock_row(station: StockRisk) -> Vec<String> {
                 .zip(station.lost_returns)
                 .map(|(rentals, returns)| format!("{:.1}", rentals + returns)),
         ),
-        shown(station.target_low.zip(station.target_high).map(|(low, high)| format!("{low}-{high}"))),
+        shown(station.target_low.map(|low| match station.target_high {
+            Some(high) => format!("{low}-{high}"),
+            None => format!("{low} or more"),
+        })),
         shown(station.bikes_to_add.map(|bikes| format!("{bikes:+}"))),
+        remarks.into_iter().flatten().collect::<Vec<_>>().join(" "),
     ];
     [&now[..], &fate(station.p_empty, station.empty_at), &fate(station.p_full, station.full_at), &advice]
         .concat()

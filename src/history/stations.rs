@@ -1,4 +1,4 @@
-//! A system's stations as users see them: merged, and with their latest stock.
+//! A system's stations as users see them: merged, and with what a feed says of them.
 
 use dockcast_domain::{
     stations::{Station, StationRow},
@@ -20,7 +20,6 @@ pub struct Stations {
     /// Indexed by key.
     pub rows: Vec<StationRow>,
     list: Vec<Station>,
-    pub stock: Vec<Option<Stock>>,
     /// A feed calls it installed, and it lies in the system's area.
     pub installed: Vec<bool>,
     /// When any station last reported its stock.
@@ -48,18 +47,18 @@ impl Stations {
         }
         let in_area =
             if reports.is_empty() { Vec::new() } else { dockcast_domain::stations::in_area(&stations) };
-        let (mut stock, mut installed) = (vec![None; stations.len()], vec![false; stations.len()]);
-        let newest_report = reports.last().map(|report| report.reported_at.0);
+        let mut installed = vec![false; stations.len()];
+        let newest_report = reports.last().and_then(|report| report.reported_at).map(Timestamp::from);
         let newest = newest_report.unwrap_or_default();
         for report in reports {
             if let Some(&index) = index_of_id.get(&report.feed_id) {
-                let is_current = newest.duration_since(report.reported_at.0) < DROPPED_AFTER;
+                let heard = report.reported_at.unwrap_or(report.listed_at);
+                let is_current = newest.duration_since(heard.0) < DROPPED_AFTER;
                 installed[index] = report.installed && is_current && in_area[index];
-                stock[index] = Some(report);
             }
         }
 
-        Self { rows, list: stations, stock, installed, newest_report, index_of_key, index_of_id }
+        Self { rows, list: stations, installed, newest_report, index_of_key, index_of_id }
     }
 
     /// Whether a model would see the same stations, in the same order.

@@ -61,8 +61,11 @@ fn step(
         }
     }
     if is_open {
-        // A station that was closed for minutes loses no hour by it.
+        // The hour in which it opens is open, or forecasts made in the rest of that hour would be zero.
         closures.pop_if(|last| last.from_hour == hour);
+        if let Some(last) = closures.last_mut() {
+            last.to_hour = last.to_hour.min(hour);
+        }
         return closures;
     }
     let is_yesterdays = |earlier: &FeedClosure| (earlier.from_hour + DAY - hour).abs() <= DAILY_SLACK;
@@ -126,6 +129,7 @@ mod tests {
     fn minutes_of_closure_and_the_days_that_a_feed_was_away_are_not_kept() {
         let seen = |closures, is_open, hour| step(closures, ("A", Flow::Departures), is_open, hour);
         assert_eq!(seen(seen(Vec::new(), false, 5), true, 5), []);
+        assert_eq!(seen(followed(0..6, |_| true), true, 5)[0].span(), Span::new(0, 5));
         let spans: Vec<_> =
             seen(seen(Vec::new(), false, 5), false, 100).iter().map(FeedClosure::span).collect();
         assert_eq!(spans, [Span::new(5, 6), Span::new(100, 101)]);

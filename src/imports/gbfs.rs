@@ -1,6 +1,7 @@
 //! Stores what a GBFS feed says.
 
-use dockcast_files::{Feed, Upload};
+use dockcast_files::{Feed, FileError, Upload};
+use jiff::Timestamp;
 
 use super::{feed_closures, stations};
 use crate::{
@@ -15,18 +16,26 @@ use crate::{
 /// minute, so they are not listed as imports; only those that `actor` posts are audited.
 pub async fn gbfs(app: &App, system: &str, actor: Option<&str>, upload: Upload) -> Result<(Summary, u64)> {
     let _turn = app.writers.wait().await;
-    let document = compute::briefly(move || dockcast_files::read_gbfs(&upload)).await??;
+    let read = move || {
+        let document = dockcast_files::read_gbfs(&upload, Timestamp::now())?;
+        let is_list = matches!(document.feed, Feed::Information(_));
+        let dockless = if is_list { dockcast_files::read_dockless(&upload)? } else { Default::default() };
+        Ok::<_, FileError>((document, dockless))
+    };
+    let (document, dockless) = compute::briefly(read).await??;
     let mut change = Change::begin(&app.pool, system, actor.unwrap_or_default()).await?;
     let summary = match document.feed {
-        Feed::Information(sightings) => stations::identify(&mut change, sightings, document.report).await?.1,
-        Feed::Status(reports) => {
-            store::stock::record(&mut change, &reports).await?;
-            let clock = change.system.clock()?;
-            if let Some(polled) = reports.iter().map(|report| clock.hour_at(report.reported)).max() {
-                feed_closures::follow(&mut change, &reports, polled.min(clock.current_hour())).await?;
-            }
+        Feed::Information(sightings) => {
+            store::stock::mark_dockless(&mut change, None, dockless).await?;
+            stations::identify(&mut change, sightings, document.report).await?.1
+        }
+        Feed::Status(poll) => {
+            store::stock::record(&mut change, &poll).await?;
+            let hour = change.system.clock()?.hour_at(poll.updated);
+            feed_closures::follow(&mut change, &poll.stations, hour).await?;
             Summary { report: document.report, ..Default::default() }
         }
+        Feed::Empty => Summary { report: document.report, ..Default::default() },
     };
     if actor.is_some() {
         change.audit("posted a GBFS document").await?;

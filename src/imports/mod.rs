@@ -9,7 +9,7 @@ mod screening;
 mod stations;
 mod trips;
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use dockcast_domain::{
     stations::Sighting,
@@ -54,7 +54,8 @@ enum Content {
     Records(dockcast_files::Records),
     Weather(Vec<WeatherHour>, ReadReport),
     Calendar(dockcast_files::Calendar),
-    Stations(Vec<Sighting>, ReadReport),
+    /// With whether each id is virtual or valet, where the list says.
+    Stations((Vec<Sighting>, ReadReport), BTreeMap<String, bool>),
 }
 
 impl Reading {
@@ -80,8 +81,10 @@ impl Reading {
             Self::Weather => dockcast_files::read_weather(upload, clock)
                 .map(|(hours, report)| Content::Weather(hours, report)),
             Self::Calendar => dockcast_files::read_calendar(upload).map(Content::Calendar),
-            Self::Stations => dockcast_files::read_station_list(upload)
-                .map(|(list, report)| Content::Stations(list, report)),
+            Self::Stations => Ok(Content::Stations(
+                dockcast_files::read_station_list(upload)?,
+                dockcast_files::read_dockless(upload)?,
+            )),
         }
     }
 }
@@ -115,7 +118,10 @@ pub async fn run(app: Arc<App>, request: Request) -> Result<Import> {
             Summary { report, ..Default::default() }
         }
         Content::Calendar(days) => calendar::add(&history, &mut change, id, days).await?,
-        Content::Stations(sightings, report) => stations::identify(&mut change, sightings, report).await?.1,
+        Content::Stations((sightings, report), dockless) => {
+            store::stock::mark_dockless(&mut change, Some(id), dockless).await?;
+            stations::identify(&mut change, sightings, report).await?.1
+        }
     };
     screening::report(&history, &mut change, &mut summary).await?;
     let import = store::imports::finish(&mut change, id, &summary).await?;

@@ -1,6 +1,9 @@
 //! Polls the GBFS and weather feeds that the server's own configuration names.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, ensure};
 use dockcast_files::{self, Upload};
@@ -41,36 +44,54 @@ fn pause_after(outcome: Result<Duration>, feed: &'static str, system: &str) -> D
 }
 
 pub async fn poll_gbfs(app: &App, client: &Client, system: &str, discovery: &Url) {
-    let mut known = None;
+    let mut poller = GbfsPoller { app, client, system, discovery, known: None, logged: HashMap::new() };
     loop {
-        let outcome = poll_gbfs_once(app, client, system, discovery, &mut known).await;
+        let outcome = poller.poll().await;
         tokio::time::sleep(pause_after(outcome, "GBFS", system)).await;
     }
 }
 
-/// `known` is the status URL, with the time until which the list of stations is fresh.
-async fn poll_gbfs_once(
-    app: &App,
-    client: &Client,
-    system: &str,
-    discovery: &Url,
-    known: &mut Option<(String, Instant)>,
-) -> Result<Duration> {
-    let store = async |url: &str| {
-        let (_, ttl) = imports::gbfs(app, system, None, Upload::Memory(fetch(client, url).await?)).await?;
-        anyhow::Ok(Duration::from_secs(ttl.clamp(TTL_SECONDS.0, TTL_SECONDS.1)))
-    };
-    let (status_url, fresh_until) = match known.take().filter(|(_, until)| Instant::now() < *until) {
-        Some(known) => known,
-        None => {
-            let feeds = dockcast_files::read_discovery(&fetch(client, discovery.as_str()).await?)?;
-            let ttl = store(&feeds.information_url).await.context("station_information")?;
-            (feeds.status_url, Instant::now() + ttl.max(INFORMATION_EVERY))
+struct GbfsPoller<'a> {
+    app: &'a App,
+    client: &'a Client,
+    system: &'a str,
+    discovery: &'a Url,
+    /// The status URL, with the time until which the list of stations is fresh.
+    known: Option<(String, Instant)>,
+    /// By document: what was last logged as assumed or left out.
+    logged: HashMap<&'static str, Vec<String>>,
+}
+
+impl GbfsPoller<'_> {
+    async fn poll(&mut self) -> Result<Duration> {
+        let (status_url, fresh_until) = match self.known.take().filter(|(_, until)| Instant::now() < *until) {
+            Some(known) => known,
+            None => {
+                let feeds =
+                    dockcast_files::read_discovery(&fetch(self.client, self.discovery.as_str()).await?)?;
+                // Stock is of use without a fresh list of stations, so a failure here does not hold it up.
+                let stored = self.store("station_information", &feeds.information_url).await;
+                let fresh_for =
+                    pause_after(stored.map(|ttl| ttl.max(INFORMATION_EVERY)), "GBFS", self.system);
+                (feeds.status_url, Instant::now() + fresh_for)
+            }
+        };
+        let ttl = self.store("station_status", &status_url).await?;
+        self.known = Some((status_url, fresh_until));
+        Ok(ttl)
+    }
+
+    /// Returns how long the document stays fresh.
+    async fn store(&mut self, document: &'static str, url: &str) -> Result<Duration> {
+        let upload = Upload::Memory(fetch(self.client, url).await.context(document)?);
+        let (summary, ttl) = imports::gbfs(self.app, self.system, None, upload).await.context(document)?;
+        let remarks = [summary.report.unreadable_sample, summary.report.notes].concat();
+        let logged = self.logged.insert(document, remarks.clone()).unwrap_or_default();
+        for remark in remarks.iter().filter(|remark| !logged.contains(remark)) {
+            tracing::info!(system = self.system, "{document}: {remark}");
         }
-    };
-    let ttl = store(&status_url).await.context("station_status")?;
-    *known = Some((status_url, fresh_until));
-    Ok(ttl)
+        Ok(Duration::from_secs(ttl.clamp(TTL_SECONDS.0, TTL_SECONDS.1)))
+    }
 }
 
 pub async fn poll_weather(app: &App, client: &Client, system: &str) {

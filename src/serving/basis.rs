@@ -21,6 +21,9 @@ pub enum WarningCode {
     ImplausibleCounts,
     OldModel,
     FittedOnLaterHours,
+    NoStock,
+    MissingStock,
+    OldStock,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -40,11 +43,17 @@ pub struct Basis {
     pub last_data: Option<LocalTime>,
     /// From the end of that hour to `from`.
     pub counts_age_hours: Option<Hour>,
-    /// From the feed's newest report to `from`. Null without a feed, and where that report is from a later hour.
+    /// From the feed's newest report to `from`. Null without one; in a forecast of trips, also where it is from a later hour.
     pub stock_age_minutes: Option<i64>,
     /// The model was fitted on hours at or after `from`, so this is no fair test of it.
     pub fitted_on_later_hours: bool,
     pub warnings: Vec<Warning>,
+}
+
+/// For an age of two hours or more.
+pub fn age_in_words(hours: i64) -> String {
+    let day = i64::from(DAY);
+    if hours < 3 * day { format!("{hours} hours") } else { format!("{} days", hours / day) }
 }
 
 impl Basis {
@@ -70,7 +79,7 @@ impl Basis {
             })),
             (WarningCode::NoCounts, last_data.is_none().then(|| "There are no counts from before this forecast, so it is little more than a guess.".into())),
             (WarningCode::OldCounts, counts_age_hours.filter(|&age| age > FRESH_HOURS).map(|age| {
-                let age = if age < 3 * DAY { format!("{age} hours") } else { format!("{} days", age / DAY) };
+                let age = age_in_words(age.into());
                 format!("The newest usable counts are {age} old, so it knows nothing of what has changed since.")
             })),
             (WarningCode::ImplausibleCounts, silence.map(|hours| {

@@ -35,7 +35,7 @@ pub struct ForecastQuery {
     pub starts_at_archive_end: bool,
 }
 
-/// Whole days of forecasts for every active station.
+/// Whole days, and one hour, of forecasts for every active station.
 pub struct ServedForecast {
     pub model: Arc<StoredModel>,
     pub from: Hour,
@@ -114,7 +114,9 @@ impl Forecaster {
     }
 
     pub async fn forecast(&self, query: ForecastQuery) -> Result<Arc<ServedForecast>> {
-        let query = ForecastQuery { hours: query.hours.next_multiple_of(DAY as usize), ..query };
+        // The odd hour lets stock, whose days start at any minute, share a forecast with other callers.
+        let query =
+            ForecastQuery { hours: (query.hours.max(2) - 1).next_multiple_of(DAY as usize) + 1, ..query };
         match self.made(query) {
             Some(forecast) => Ok(forecast),
             // Boxed, so that the common case does not carry this future's size.

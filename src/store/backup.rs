@@ -42,6 +42,7 @@ pub const TABLES: &[&str] = &[
     "closures",
     "feed_closures",
     "confirmations",
+    "dockless_stations",
 ];
 
 /// Whatever else the migrations make.

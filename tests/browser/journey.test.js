@@ -74,7 +74,7 @@ test("from upload through adaptation to a forecast and a rollback", async (t) =>
       );
       assert.equal(drawn.Counted.x.at(-1), "2025-04-21T23:00");
     }
-    await see(page, "No feed has reported this station’s stock");
+    await see(page, "No feed has reported its stock");
   });
 
   await t.test("the overview does without stock, and keeps names as text", async () => {

@@ -26,7 +26,7 @@ pub async fn two_marches_of_jersey_city_become_forecasts_that_outlast_a_restart(
     for document in ["station_information", "station_status"] {
         app.post("gbfs", data::read(&format!("gbfs/v1.1-citibike-2024/{document}.json"))).await.ok();
     }
-    let stock = app.items("stock").await;
+    let stock = app.items("stock?from=2024-10-02T15:02:00-04:00").await;
     assert!((83..95).contains(&stock.len()), "{} stations", stock.len());
     assert!(stock.iter().filter(|station| station["p_empty"].is_number()).count() > 70);
 }

@@ -53,13 +53,50 @@ async fn gbfs_is_polled_from_its_discovery_document_as_often_as_its_ttl_allows()
         ])
         .await;
 
-    let path = format!("stations/S001/stock?from={}", jiff::Timestamp::now());
     eventually("two hours of stock are kept", async || {
-        (app.get(&path).await.json()["history"].as_array()?.len() >= 2).then_some(())
+        (app.get("stations/S001/stock").await.json()["history"].as_array()?.len() >= 2).then_some(())
     })
     .await;
     assert_eq!(polls[1].load(Ordering::SeqCst), 1);
     assert_eq!(app.for_system("slow").items("stations").await.len(), 12);
+}
+
+#[tokio::test]
+async fn polling_goes_on_past_bad_values_empty_documents_and_a_list_that_fails() {
+    let routes = |url: String| {
+        let feed = |system: &str, information: String| {
+            let feeds = ["station_information", "station_status"]
+                .map(|name| json!({ "name": name, "url": format!("{url}/{system}/{name}") }));
+            let polls = Arc::new(AtomicU32::new(0));
+            let status = async move || {
+                let mut status = city().station_status(city().clock.current_hour());
+                status["ttl"] = 0.into();
+                status["data"]["stations"][0]["num_docks_available"] = (-3).into();
+                if polls.fetch_add(1, Ordering::SeqCst) == 0 {
+                    status["data"]["stations"] = json!([]);
+                }
+                Json(status)
+            };
+            Router::new()
+                .route("/gbfs.json", get(Json(json!({ "data": { "feeds": feeds } }))))
+                .route("/station_information", get(information))
+                .route("/station_status", get(status))
+        };
+        let mut information = city().station_information();
+        information["data"]["stations"][0]["capacity"] = (-1).into();
+        Router::new()
+            .nest("/city", feed("city", information.to_string()))
+            .nest("/broken", feed("broken", "Down for maintenance".into()))
+    };
+    let (url, app) = (serve(routes).await, TestApp::start().await);
+    app.for_system("broken").create_system("America/New_York").await;
+    let [city, broken] = ["city", "broken"].map(|system| format!("{system}={url}/{system}/gbfs.json"));
+    let app = app.restart(&["--gbfs", &city, "--gbfs", &broken]).await;
+    eventually("both have their stock", async || {
+        (app.database.execute("select from stock").await == 24).then_some(())
+    })
+    .await;
+    assert_eq!(app.items("stations").await.len(), 12);
 }
 
 #[tokio::test]

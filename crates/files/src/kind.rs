@@ -33,12 +33,11 @@ pub fn guess_kind(path: &Path) -> Option<FileKind> {
 }
 
 fn kind_of(header: &Header) -> Option<FileKind> {
-    let is_feed = header.detail("ttl").or(header.detail("lastupdated")).is_some();
     let kinds = [
         (FileKind::Trips, trips::Layout::recognise(header, &TripOptions::default()).is_ok()),
         (FileKind::Records, records::Layout::recognise(header).is_ok()),
         (FileKind::Weather, weather::Layout::recognise(header).is_ok()),
-        (FileKind::Gbfs, is_feed && gbfs::Layout::recognise(header).is_ok()),
+        (FileKind::Gbfs, gbfs::is_feed(header) && gbfs::Layout::recognise(header).is_ok()),
         (FileKind::Calendar, calendar::Layout::recognise(header).is_ok_and(|layout| layout.is_labelled())),
         (FileKind::Stations, stations::list::Layout::recognise(header).is_ok()),
     ];

@@ -9,7 +9,7 @@ import { StationMap, placesOf } from "../../map/map.js";
 import { segmented } from "../../ui/controls.js";
 import { card } from "../../ui/layout.js";
 import { emptyState, explain, isAbort, toast } from "../../ui/states.js";
-import { nextHours } from "../../ui/stock.js";
+import { nextHours, readStock } from "../../ui/stock.js";
 import { demandLayers, riskLayer } from "./layers.js";
 import { busiest, mostAtRisk } from "./shortlist.js";
 import { hourSlider } from "./slider.js";
@@ -21,7 +21,7 @@ import { hourSlider } from "./slider.js";
  * @property {Api["Station"][]} stations
  * @property {Api["Totals"]} totals
  * @property {Api["StationForecast"][]} forecasts
- * @property {Api["StockRisk"][]} stock
+ * @property {Api["StockPage"]} stock
  * @property {boolean} hasRisk
  */
 
@@ -41,7 +41,7 @@ function mapOf(slug, places) {
 function omissions({ stations, totals, hasRisk }, placed) {
   const unplaced = placed > 0 ? stations.length - placed : 0;
   const noRisk = totals.hours[0].arrivals
-    ? "To see which stations will run empty or full, give dockcast the system’s GBFS feed."
+    ? "To see which stations will run empty or full, dockcast needs recent stock from the system’s GBFS feed."
     : "This system counts departures only, so its stock cannot be projected.";
   const notes = [unplaced > 0 && `Not shown: ${counted(unplaced, "station")} without a position. `, !hasRisk && noRisk];
   return notes.some(Boolean) && h("small", notes);
@@ -50,7 +50,7 @@ function omissions({ stations, totals, hasRisk }, placed) {
 /**
  * @param {import("../../main.js").Context} context @param {Outlook} outlook
  * @param {{hour: number, within: number}} slid the hour whose demand is shown, and over how many hours the risk is
- * @param {(stock: Api["StockRisk"][], within: number) => void} onStock
+ * @param {(stock: Api["StockPage"], within: number) => void} onStock
  */
 export function explorer({ api, system }, outlook, slid, onStock) {
   const { totals, forecasts } = outlook;
@@ -118,7 +118,7 @@ export function explorer({ api, system }, outlook, slid, onStock) {
     shortlist.ariaBusy = "true";
     if (isFetching) return;
     isFetching = true;
-    const stock = await api.list("stock", { from: totals.from, hours }).catch((error) => {
+    const stock = await readStock(api, hours).catch((error) => {
       if (!isAbort(error)) toast("warning", explain(error));
     });
     isFetching = false;

@@ -9,7 +9,7 @@ import { clock, date, dateAndClock, dayAndClock } from "../../core/time.js";
 import { csvButton } from "../../ui/controls.js";
 import { card, page, stat, stats } from "../../ui/layout.js";
 import { nextStep, warnings } from "../../ui/states.js";
-import { LIKELY, hoursAhead, marked, nextHours, staleWarning, stockAge } from "../../ui/stock.js";
+import { LIKELY, hoursAhead, marked, nextHours, readStock, stockWarnings } from "../../ui/stock.js";
 import { explorer } from "./explorer.js";
 
 /** @import { Context } from "../../main.js" */
@@ -27,11 +27,11 @@ function demandStats({ hours, stations }, peak) {
   ];
 }
 
-/** @param {"empty" | "full"} kind @param {Api["StockRisk"][]} stock @param {number} within */
-function riskStat(kind, stock, within) {
+/** @param {"empty" | "full"} kind @param {Api["StockPage"]} stock @param {number} within */
+function riskStat(kind, { items }, within) {
   const noun = kind === "empty" ? "rental" : "return";
-  const likely = stock.filter((station) => (station[`p_${kind}`] ?? 0) >= LIKELY).length;
-  const lost = Math.round(sum(stock.map((station) => station[`lost_${noun}s`] ?? 0)));
+  const likely = items.filter((station) => (station[`p_${kind}`] ?? 0) >= LIKELY).length;
+  const lost = Math.round(sum(items.map((station) => station[`lost_${noun}s`] ?? 0)));
   return stat(
     `Likely to run ${kind}`,
     marked(kind, counted(likely, "station")),
@@ -44,24 +44,24 @@ export async function overview(context) {
   const { api, system, signal } = context;
   if (system.champion == null) return page({ title: system.name }, h("section.card", nextStep(context)));
 
-  // Every call names its first hour, so that they agree even as the hour turns.
+  // The forecasts name their first hour, so that they agree even as the hour turns.
   const [from, within] = [system.forecast_from, hoursAhead()];
-  /** @type {[Api["Station"][], Api["Totals"], Api["StationForecast"][], Api["StockRisk"][], Api["PastHour"][]]} */
+  /** @type {[Api["Station"][], Api["Totals"], Api["StationForecast"][], Api["StockPage"], Api["PastHour"][]]} */
   const [stations, totals, forecasts, stock, past] = await Promise.all([
     api.list("stations"),
     api.get("totals", { from }),
     api.list("forecasts", { from, quantiles: "" }),
-    api.list("stock", { from, hours: within }),
+    readStock(api, within),
     recentCounts(context, 48),
   ]);
   const means = totals.hours.map((hour) => hour.departures.mean);
   const peak = means.indexOf(Math.max(...means));
-  const hasRisk = stock.some((station) => station.p_empty != null);
+  const hasRisk = stock.items.some((station) => station.p_empty != null);
 
   const figures = stats();
   const lastCount =
     totals.last_data && stat("Last counted hour", date(totals.last_data), `from ${clock(totals.last_data)}`);
-  const showFigures = (/** @type {Api["StockRisk"][]} */ stock, /** @type {number} */ within) => {
+  const showFigures = (/** @type {Api["StockPage"]} */ stock, /** @type {number} */ within) => {
     const risks = hasRisk && [riskStat("empty", stock, within), riskStat("full", stock, within)];
     fill(figures, demandStats(totals, peak), risks || lastCount);
   };
@@ -78,7 +78,7 @@ export async function overview(context) {
       tools: csvButton(api, "forecasts", "forecasts", () => ({ from, format: "csv" })),
     },
     warnings(system, totals),
-    hasRisk && staleWarning(stockAge(stock)),
+    stockWarnings(stock),
     figures,
     explorer(context, { stations, totals, forecasts, stock, hasRisk }, slid, showFigures),
     card(

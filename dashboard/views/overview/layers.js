@@ -24,9 +24,9 @@ export function bothFlows({ departures, arrivals }) {
   return dotted(`${trips(departures.mean)} departures`, arrivals && `${trips(arrivals.mean)} arrivals`);
 }
 
-/** @param {Api["StockRisk"][]} stock @returns {Picture} */
-export function riskLayer(stock) {
-  const byId = new Map(stock.map((station) => [station.station_id, station]));
+/** @param {Api["StockPage"]} stock @returns {Picture} */
+export function riskLayer({ from, items }) {
+  const byId = new Map(items.map((station) => [station.station_id, station]));
   return {
     marker(id, colours) {
       const station = byId.get(id);
@@ -40,7 +40,7 @@ export function riskLayer(stock) {
       const station = byId.get(id);
       if (!station) return ["No stock report"];
       return [
-        outlook(station),
+        outlook(station, from),
         dotted(station.bikes != null && `Holds ${held(station)}`, !!station.bikes_to_add && move(station)),
       ];
     },
@@ -48,7 +48,7 @@ export function riskLayer(stock) {
       marked("empty", "May run empty"),
       marked("full", "May run full"),
       marked("calm", `Under ${percent(SLIGHT)}`),
-      stock.some((station) => !fate(station)) && marked("unknown", "Unknown"),
+      items.some((station) => !fate(station)) && marked("unknown", "Unknown"),
     ],
   };
 }

@@ -3,7 +3,7 @@
 import { h } from "../../core/dom.js";
 import { capitalised, dotted, stationName, trips } from "../../core/format.js";
 import { address, stationAddress } from "../../core/route.js";
-import { dayAndClock, duration } from "../../core/time.js";
+import { dayAndClock } from "../../core/time.js";
 import { card } from "../../ui/layout.js";
 import { notice } from "../../ui/states.js";
 import { SLIGHT, fate, markedOutlook, move, nextHours, stockAge } from "../../ui/stock.js";
@@ -32,11 +32,11 @@ function entry(station, highlight, detail, figure) {
   );
 }
 
-/** @param {Api["StockRisk"][]} stock most at risk first @param {number} within @param {Highlight} highlight */
+/** @param {Api["StockPage"]} stock @param {number} within @param {Highlight} highlight */
 export function mostAtRisk(stock, within, highlight) {
-  const ranked = stock.filter(fate).slice(0, LENGTH);
-  const entries = ranked.map((station) => entry(station, highlight, markedOutlook(station), move(station)));
-  const note = dotted(capitalised(nextHours(within)), `stock is ${duration(stockAge(stock) ?? 0)} old`);
+  const ranked = stock.items.filter(fate).slice(0, LENGTH);
+  const entries = ranked.map((station) => entry(station, highlight, markedOutlook(station, stock.from), move(station)));
+  const note = dotted(capitalised(nextHours(within)), stockAge(stock));
   const isCalm = ranked.every((station) => (fate(station)?.chance ?? 0) < SLIGHT);
   return card(
     { title: "Where to send the van", note },

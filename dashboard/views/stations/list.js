@@ -3,7 +3,7 @@
 import { fill, h } from "../../core/dom.js";
 import { UNKNOWN, counted, dotted, number, stationName } from "../../core/format.js";
 import { amend, parameters, stationAddress } from "../../core/route.js";
-import { days, duration } from "../../core/time.js";
+import { days } from "../../core/time.js";
 import { checkbox, csvButton } from "../../ui/controls.js";
 import { badge, page, table } from "../../ui/layout.js";
 import { emptyState, nextStep } from "../../ui/states.js";
@@ -28,9 +28,10 @@ const lost = (risk) => (risk.lost_rentals == null ? UNKNOWN : number(risk.lost_r
 
 /**
  * Only the columns that some station has a value for.
- * @param {Api["Station"][]} stations @param {Api["StockRisk"][]} stock @returns {(Column | false)[]}
+ * @param {Api["Station"][]} stations @param {Api["StockRisk"][]} stock @param {string} from
+ * @returns {(Column | false)[]}
  */
-function columnsFor(stations, stock) {
+function columnsFor(stations, stock, from) {
   const byId = new Map(stock.map((station) => [station.station_id, station]));
   /** @param {(risk: Api["StockRisk"]) => Node | string} cell @returns {Column[1]} */
   const ofRisk = (cell) => (station) => {
@@ -44,7 +45,7 @@ function columnsFor(stations, stock) {
     ["Id", (station) => h("span.muted", station.station_id), has("p_empty") ? "wide-only" : ""],
     has("bikes") && ["Bikes", ofRisk(words.gauge), "wide-only"],
     !has("bikes") && hasDocks && ["Docks", (station) => number(station.capacity), "figure"],
-    has("p_empty") && ["Outlook", ofRisk(words.markedOutlook)],
+    has("reported_at") && ["Outlook", ofRisk((risk) => words.markedOutlook(risk, from))],
     has("p_empty") && ["Trips lost", ofRisk(lost), "figure wide-only"],
     has("target_low") && ["Best stock", ofRisk(words.targetRange), has("p_empty") ? "figure wide-only" : "figure"],
     has("p_empty") && ["Van", ofRisk((risk) => h("strong", words.move(risk))), "figure"],
@@ -82,24 +83,24 @@ function searchableTable(stations, columns) {
 /** @param {import("../../main.js").Context} context */
 export async function stationsView(context) {
   const { api, system } = context;
-  const horizon = { from: system.forecast_from, hours: words.hoursAhead() };
-  /** @type {[Api["Station"][], Api["StockRisk"][]]} */
-  const [stations, stock] = await Promise.all([
+  const horizon = { hours: words.hoursAhead() };
+  /** @type {[Api["Station"][], Api["StockPage"] | null]} */
+  const [stations, answer] = await Promise.all([
     api.list("stations", { all: true }),
-    system.champion == null ? [] : api.list("stock", horizon),
+    system.champion == null ? null : words.readStock(api, horizon.hours),
   ]);
   if (stations.length === 0) return page({ title: "Stations" }, h("section.card", nextStep(context)));
 
+  const stock = answer?.items ?? [];
   const ranks = new Map(stock.filter(words.fate).map((station, rank) => [station.station_id, rank]));
   const rank = (/** @type {Api["Station"]} */ station) =>
     ranks.get(station.station_id) ?? ranks.size + Number(!station.active);
   stations.sort((a, b) => rank(a) - rank(b) || byName.compare(stationName(a), stationName(b)));
 
-  const age = words.stockAge(stock);
   const note = dotted(
     `${number(stations.filter((station) => station.active).length)} active`,
     ranks.size > 0 && `ranked by risk in ${words.nextHours(horizon.hours)}`,
-    age != null && `stock is ${duration(age)} old`,
+    answer && words.stockAge(answer),
   );
   const tools = stock.some((station) => station.target_low != null)
     ? [
@@ -109,7 +110,7 @@ export async function stationsView(context) {
     : csvButton(api, "stations", "stations", () => ({ all: true, format: "csv" }));
   return page(
     { title: "Stations", note, tools },
-    ranks.size > 0 && words.staleWarning(age),
-    searchableTable(stations, columnsFor(stations, stock)),
+    answer && words.stockWarnings(answer),
+    searchableTable(stations, columnsFor(stations, stock, answer?.from ?? "")),
   );
 }

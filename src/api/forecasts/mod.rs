@@ -17,8 +17,8 @@ use axum::{
 use bytes::Bytes;
 use etag::Tags;
 use futures_util::{StreamExt, stream};
-pub use parameters::Horizon;
-use parameters::{DEFAULT_HOURS, Detail};
+pub use parameters::checked_hours;
+use parameters::{DEFAULT_HOURS, Detail, Horizon};
 
 use super::{
     extract::{Path, Query, Selection, StationPath, SystemPath},

@@ -24,12 +24,17 @@ pub struct Horizon {
     model: Option<i64>,
 }
 
+/// The parameter `hours`, or its default.
+pub fn checked_hours(hours: Option<usize>) -> Result<usize> {
+    match hours.unwrap_or(DEFAULT_HOURS) {
+        hours @ 1..=168 => Ok(hours),
+        hours => Err(Error::Invalid(format!("`hours` is {hours}; it must be from 1 to 168"))),
+    }
+}
+
 impl Horizon {
     pub fn query(&self, history: &History) -> Result<ForecastQuery> {
-        let hours = self.hours.unwrap_or(DEFAULT_HOURS);
-        if !(1..=168).contains(&hours) {
-            return Err(Error::Invalid(format!("`hours` is {hours}; it must be from 1 to 168")));
-        }
+        let hours = checked_hours(self.hours)?;
         let from = self
             .from
             .as_deref()

@@ -96,7 +96,8 @@ impl Clock {
             .map_err(|cause| InvalidTime(format!("`{field}`: {cause}")))
     }
 
-    fn parse_instant(&self, field: &str, text: &str) -> Result<Timestamp> {
+    /// The instant in `text`, the value of `field`.
+    pub fn parse_instant(&self, field: &str, text: &str) -> Result<Timestamp> {
         let instant = if text.len() == "2025-03-08".len() {
             text.parse::<Date>().map(|date| self.start(self.midnight(date)))
         } else {

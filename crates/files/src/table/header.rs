@@ -134,7 +134,11 @@ pub(super) fn find<Layout>(
         }
         above = (!has_values).then_some(header);
     }
-    Err(likeliest.1)
+    // JSON without rows has no columns either, and only the members beside them can tell what it is.
+    match (is_json && tried == 0).then(|| recognise(&blank)) {
+        Some(Ok(layout)) => Ok((blank, layout)),
+        _ => Err(likeliest.1),
+    }
 }
 
 /// The first row of `text`, split at the delimiter that gives the most cells.

@@ -1,13 +1,26 @@
 //! GBFS, station lists, weather and calendars.
 
-use jiff::civil::date;
+use jiff::{Timestamp, civil::date};
 
 use super::*;
 
+const UPDATED: i64 = 1_741_093_200;
+
+fn at(second: i64) -> Timestamp {
+    Timestamp::from_second(second).unwrap()
+}
+
+fn document(stations: &str) -> Upload {
+    upload(format!(r#"{{"last_updated": {UPDATED}, "data": {{"stations": [{stations}]}}, "ttl": 15}}"#))
+}
+
 fn feed(stations: &str) -> Result<Gbfs> {
-    read_gbfs(&upload(format!(
-        r#"{{"last_updated": 1741093200, "data": {{"stations": [{stations}]}}, "ttl": 15}}"#
-    )))
+    read_gbfs(&document(stations), at(UPDATED + 600))
+}
+
+fn poll(document: Result<Gbfs>) -> (Poll, ReadReport) {
+    let Gbfs { feed: Feed::Status(poll), report, .. } = document.unwrap() else { panic!("it is no status") };
+    (poll, report)
 }
 
 #[test]
@@ -56,9 +69,10 @@ fn a_short_name_that_is_not_unique_is_no_id() {
 fn every_gbfs_version_gives_the_newest_status() {
     let expected = vec![StationStatus {
         id: "72".into(),
-        reported: "2025-03-04T13:00:00Z".parse().unwrap(),
-        bikes: 4,
-        docks: None,
+        reported: "2025-03-04T13:00:00Z".parse().ok(),
+        own_time: true,
+        bikes: Some(4),
+        docks: Docks::Uncounted,
         installed: true,
         renting: false,
         returning: true,
@@ -68,16 +82,70 @@ fn every_gbfs_version_gives_the_newest_status() {
         &format!(
             r#"{{"station_id": "72", "num_bikes_available": 4, "is_installed": 1, "is_renting": 0, "last_reported": 1741093200}}, {stale}"#
         ),
-        r#"{"station_id": "72", "num_bikes_available": 4, "is_renting": false, "last_reported": 86400}"#,
+        r#"{"station_id": "72", "num_bikes_available": 4, "is_renting": false, "last_reported": 1741093200000}"#,
         r#"{"station_id": "72", "num_vehicles_available": 4, "is_renting": false, "last_reported": "2025-03-04T14:00:00+01:00"}"#,
     ] {
-        assert_eq!(feed(stations).unwrap().feed, Feed::Status(expected.clone()));
+        assert_eq!(poll(feed(stations)).0.stations, expected);
     }
-    assert_refused(
-        feed(r#"{"station_id": "72", "num_bikes_available": -1}"#),
-        &["row 1", "num_bikes_available", "-1"],
+    assert_refused(read_gbfs(&upload(r#"{"data": {"bikes": []}}"#), at(UPDATED)), &["station_status"]);
+}
+
+#[test]
+fn the_feeds_time_bounds_a_reports_and_the_present_bounds_the_feeds() {
+    let station =
+        |time: &str| format!(r#"{{"station_id": "A", "num_bikes_available": 1, "last_reported": {time}}}"#);
+    for (time, reported, own_time) in [
+        ("1741093100", Some(UPDATED - 100), true),
+        ("1741093201", Some(UPDATED), false),
+        ("9999999999", Some(UPDATED), false),
+        (r#""soon""#, Some(UPDATED), false),
+        ("86400", None, true),
+        ("-1", None, true),
+        ("null", None, true),
+        (r#""0001-01-01T00:00:00Z""#, None, true),
+    ] {
+        let (Poll { updated, stations }, report) = poll(feed(&station(time)));
+        assert_eq!(
+            (updated, stations[0].reported, stations[0].own_time),
+            (at(UPDATED), reported.map(at), own_time)
+        );
+        assert_eq!(report.notes.is_empty(), own_time && reported.is_some(), "{time}");
+    }
+    let (ahead, _) = poll(read_gbfs(&document(&station("1741093100")), at(UPDATED - 900)));
+    assert_eq!((ahead.updated, ahead.stations[0].reported), (at(UPDATED - 900), Some(at(UPDATED - 900))));
+    let (untimed, _) = poll(feed(r#"{"station_id": "A", "num_bikes_available": 1}"#));
+    assert_eq!(untimed.stations[0].reported, Some(at(UPDATED)));
+    let (undated, _) = poll(read_gbfs(&upload(format!("[{}]", station("1741093100"))), at(UPDATED)));
+    assert_eq!(undated.updated, at(UPDATED - 100));
+}
+
+#[test]
+fn a_bad_value_or_station_in_a_feed_is_left_out_alone() {
+    let (Poll { stations, .. }, report) = poll(feed(
+        r#"{"station_id": "A", "num_bikes_available": 3, "num_docks_available": -2},
+           {"station_id": "B", "num_bikes_available": -1, "num_docks_available": 5, "is_renting": "maybe"},
+           {"num_bikes_available": 1}"#,
+    ));
+    let read: Vec<_> =
+        stations.iter().map(|station| (station.bikes, station.docks, station.renting)).collect();
+    assert_eq!(read, [(Some(3), Docks::Unreadable, true), (None, Docks::Free(5), true)]);
+    for value in ["-2", "-1", "maybe"] {
+        assert!(report.notes.iter().any(|note| note.contains(&format!("{value:?}"))), "{report:?}");
+    }
+    assert_eq!(report.unreadable, 1);
+    assert_refused(feed(r#"{"station_id": "", "num_bikes_available": 1}"#), &["row 1", "station id"]);
+    let empty = feed("").unwrap();
+    assert_eq!((empty.feed, empty.ttl_seconds), (Feed::Empty, 15));
+}
+
+#[test]
+fn virtual_and_valet_stations_are_dockless() {
+    let listed = document(
+        r#"{"station_id": "A", "name": "Ash", "is_virtual_station": true, "is_valet_station": false},
+           {"station_id": "B", "name": "Box", "is_valet_station": 1}, {"station_id": "C", "name": "Cedar"}"#,
     );
-    assert_refused(read_gbfs(&upload(r#"{"data": {"bikes": []}}"#)), &["station_status"]);
+    assert_eq!(read_dockless(&listed).unwrap().into_values().collect::<Vec<_>>(), [true, true, false]);
+    assert!(read_dockless(&upload("station_id,name\nA,Ash")).unwrap().is_empty());
 }
 
 #[test]

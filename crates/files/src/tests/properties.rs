@@ -100,7 +100,7 @@ proptest! {
                 read_weather(&file, &clock).err(),
                 read_calendar(&file).err(),
                 read_station_list(&file).err(),
-                read_gbfs(&file).err(),
+                read_gbfs(&file, jiff::Timestamp::now()).err(),
             ];
             prop_assert!(!errors.iter().any(|error| matches!(error, Some(FileError::Io(_)))), "{errors:?}");
         }

@@ -1,0 +1,114 @@
+//! The General Bikeshare Feed Specification, versions 1.0 to 3.0.
+
+mod discovery;
+mod dockless;
+mod status;
+
+pub use discovery::{Discovery, read_discovery};
+use dockcast_domain::stations::Sighting;
+pub use dockless::read_dockless;
+use jiff::Timestamp;
+pub use status::{Docks, Poll, StationStatus};
+
+use crate::{
+    ReadReport, Upload,
+    error::{Result, invalid},
+    stations::{list, sightings::Sightings},
+    table::{Header, Row, cell, read_tables, require_readable},
+};
+
+/// For a feed that does not say how long it stays fresh.
+const USUAL_TTL_SECONDS: u64 = 60;
+
+/// The stations in a document.
+#[derive(Debug, PartialEq)]
+pub enum Feed {
+    /// The stations of `station_information`.
+    Information(Vec<Sighting>),
+    /// The reports of `station_status`.
+    Status(Poll),
+    /// A document of either kind whose list of stations is empty.
+    Empty,
+}
+
+/// What a GBFS document holds.
+#[derive(Debug)]
+pub struct Gbfs {
+    /// Its stations.
+    pub feed: Feed,
+    /// How long it stays fresh.
+    pub ttl_seconds: u64,
+    /// What was found, assumed and left out.
+    pub report: ReadReport,
+}
+
+pub(super) enum Layout {
+    Information(list::Layout),
+    Status(status::Layout),
+    Empty,
+}
+
+impl Layout {
+    pub(super) fn recognise(header: &Header) -> Result<Self, String> {
+        if header.names.is_empty() && is_feed(header) {
+            return Ok(Self::Empty);
+        }
+        let expected = "send a GBFS station_information or station_status document";
+        let id =
+            header.require("station_id", &["stationid"]).map_err(|reason| format!("{reason}; {expected}"))?;
+        match status::Layout::recognise(header, id) {
+            Some(layout) => Ok(Self::Status(layout)),
+            None => list::Layout::recognise(header)
+                .map(Self::Information)
+                .map_err(|_| format!("there are no positions or bikes; {expected}")),
+        }
+    }
+}
+
+/// Whether a table stands in a GBFS document.
+pub(super) fn is_feed(header: &Header) -> bool {
+    header.detail("ttl").or(header.detail("lastupdated")).is_some()
+}
+
+/// Reads a flag, which GBFS 1 writes as 0 or 1.
+fn flag(row: &Row, column: Option<usize>) -> Result<Option<bool>> {
+    match row.value(column).map(<[u8]>::to_ascii_lowercase).as_deref() {
+        None => Ok(None),
+        Some(b"1" | b"1.0" | b"true") => Ok(Some(true)),
+        Some(b"0" | b"0.0" | b"false") => Ok(Some(false)),
+        Some(_) => Err(row.fault(column.unwrap_or(0), "is not true or false")),
+    }
+}
+
+fn ttl_seconds(text: Option<&str>) -> u64 {
+    text.and_then(|text| cell::decimal(text.as_bytes())).map_or(USUAL_TTL_SECONDS, |seconds| seconds as u64)
+}
+
+/// Reads a `station_information` or `station_status` document. No time in the result lies after `now`.
+pub fn read_gbfs(upload: &Upload, now: Timestamp) -> Result<Gbfs> {
+    let (mut stations, mut statuses, mut ttl) = (None, None, USUAL_TTL_SECONDS);
+    let mut report = read_tables(upload, Layout::recognise, |layout, table| {
+        ttl = ttl_seconds(table.header.detail("ttl"));
+        match layout {
+            Layout::Information(layout) => {
+                layout.read(table, stations.get_or_insert_with(Sightings::default))
+            }
+            Layout::Status(layout) => layout.read(table, now, statuses.get_or_insert_default()),
+            Layout::Empty => Ok(()),
+        }
+    })?;
+    // The sender of a feed cannot mend it, so a station that is unreadable must not keep out the others.
+    if report.unreadable == report.rows {
+        require_readable(&report)?;
+    }
+    let feed = match (stations, statuses) {
+        (Some(_), Some(_)) => return Err(invalid("send station_information and station_status apart")),
+        (Some(stations), None) => Feed::Information(list::finish(stations, &mut report)?),
+        (None, Some(statuses)) => Feed::Status(statuses.finish(&mut report)),
+        (None, None) => {
+            report.note("The document lists no stations.");
+            Feed::Empty
+        }
+    };
+    Ok(Gbfs { feed, ttl_seconds: ttl, report })
+}
