@@ -67,6 +67,7 @@ mod flow_forecast;
 mod full;
 mod generator;
 pub mod numerics;
+mod opening_hours;
 mod paper;
 mod plausibility;
 mod predictor;

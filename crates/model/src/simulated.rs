@@ -2,7 +2,7 @@
 
 use dockcast_domain::time::{DAY, Hour};
 
-use crate::data::Covariates;
+use crate::{anchor::total::dynamics::USUAL_SHAPE, data::Covariates};
 
 /// An ordinary hour in UTC, with unknown weather.
 pub fn plain_hour(hour: Hour) -> Covariates {
@@ -30,4 +30,10 @@ pub fn eventful_hour(hour: Hour) -> Covariates {
         next_precipitation_mm: rain(hour + 1),
         ..plain_hour(hour)
     }
+}
+
+/// A commuting town's trips in an hour, as a multiple of its mean hour's.
+pub fn usual_shape(hour: Hour) -> f64 {
+    let at = plain_hour(hour);
+    USUAL_SHAPE[usize::from(at.weekday >= 5)][usize::from(at.hour_of_day)]
 }

@@ -64,14 +64,14 @@ fn first_pass(stations: usize, windows: &[TrainingWindow]) -> (Vec<Array2<f32>>,
                 continue;
             };
             let squares: f64 = observed.weights.level.iter().map(|&level| f64::from(level).powi(2)).sum();
-            totals.push(TotalHour {
+            totals.extend((observed.exposure > 0.0).then_some(TotalHour {
                 covariates: *covariates,
                 weather,
                 trips: observed.trips,
                 exposure: observed.exposure,
                 stations: observed.exposure.powi(2) / squares,
                 weight: window.weight_at(hour),
-            });
+            }));
             counts.row_mut(hour).assign(&ndarray::aview1(&observed.counts));
         }
         cleaned.push(counts);

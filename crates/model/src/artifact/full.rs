@@ -25,6 +25,7 @@ use crate::{
         model::{FittedStation, FullModel},
         state::LearntState,
     },
+    opening_hours::OpeningHours,
     predictor::{
         features::{DISPERSION_NAMES, FEATURES, NAMES},
         flow::FlowState,
@@ -174,6 +175,13 @@ fn smoothing(archive: &mut Archive, smoothing: &mut Smoothing) -> Result {
 fn total(archive: &mut Archive, filter: &mut TotalFilter) -> Result {
     filter_state(archive, &mut filter.state)?;
     counts(archive, "total/slot_averages", &mut filter.fallback.trips)?;
+    let OpeningHours { by_hour_of_week, by_hour_of_day } = &mut filter.shut.opening_hours;
+    if archive.is_reading {
+        // A model that has not stored its opening hours is taken to have had trips in every hour.
+        by_hour_of_week.fill(0);
+    }
+    archive.values("total/silent_weeks", by_hour_of_week)?;
+    archive.values("total/silent_days", by_hour_of_day)?;
     filter.clock = archive.optional("total/clock", filter.clock.map(<[i32; 2]>::from))?.map(Into::into);
     archive.value("total/innovation", &mut filter.innovation)
 }

@@ -6,6 +6,7 @@ use ndarray::{ArrayView1, aview2};
 
 use super::state::SystemState;
 use crate::{
+    anchor::shares::state::Shares,
     data::{Covariates, FlowForecast, Forecast},
     predictor::{
         correction::Correction,
@@ -64,20 +65,22 @@ impl FullState {
     pub(crate) fn forecast(&self, hours: &[Covariates], active: &[bool]) -> Forecast {
         let active: Vec<bool> =
             (0..self.system.stations()).map(|station| active.get(station) == Some(&true)).collect();
-        let profiles = &self.system.learnt.flows[0].shares.profiles;
+        let Shares { profiles, closures, .. } = &self.system.learnt.flows[0].shares;
         Forecast {
             departures: self.forecast_flow(0, hours, &active),
             arrivals: (self.predictors.flows.len() > 1).then(|| self.forecast_flow(1, hours, &active)),
             from_neighbours: (0..active.len())
                 .map(|station| active[station] && !profiles.has_history(station))
                 .collect(),
-            found_closed: vec![false; active.len()],
+            found_closed: (0..active.len())
+                .map(|station| active[station] && closures.is_closed(station))
+                .collect(),
         }
     }
 
     fn forecast_flow(&self, flow: usize, hours: &[Covariates], active: &[bool]) -> FlowForecast {
         let FlowPredictor { correction, dispersion } = &self.predictors.flows[flow];
-        let profiles = &self.system.learnt.flows[flow].shares.profiles;
+        let Shares { profiles, closures, .. } = &self.system.learnt.flows[flow].shares;
         let (known, unseen): (Vec<usize>, Vec<usize>) =
             (0..active.len()).partition(|&station| profiles.has_history(station));
         let mut forecast = FlowForecast::zeros(active.len(), hours.len());
@@ -90,10 +93,13 @@ impl FullState {
             forecast.shared_variance[hour] = dispersion::shared_variance(&ahead).max(0.0);
             let mut set = |station: usize, weight: f32, factor: f32, own| {
                 let mean = trips(ahead.rate.mean as f32 * weight * factor);
-                forecast.mean[[station, hour]] = mean;
-                forecast.anchor[[station, hour]] = trips(ahead.rate.anchor as f32 * weight);
-                forecast.dispersion[[station, hour]] =
-                    dispersion.relative_variance(&ahead, own, mean).recip().max(LEAST_DISPERSION);
+                // A closed station has its usual trips if it has opened by then, and otherwise none.
+                let open = closures.chance_open(station, ahead.lead);
+                let variance = dispersion.relative_variance(&ahead, own, mean);
+                let variance = (variance + (1.0 - open)) / open;
+                forecast.mean[[station, hour]] = open * mean;
+                forecast.anchor[[station, hour]] = open * trips(ahead.rate.anchor as f32 * weight);
+                forecast.dispersion[[station, hour]] = variance.recip().max(LEAST_DISPERSION);
             };
             let features: Vec<Features> = known.iter().map(|&station| ahead.features(station)).collect();
             let factors = normalised(correction.factors(aview2(&features)), &known, &ahead);

@@ -61,6 +61,7 @@ impl FlowState {
             let before = covariates.hour.saturating_sub(1);
             self.total.resume_at(covariates);
             self.shares.resume_at(covariates.hour);
+            self.shares.closures.clear();
             self.residuals.age(last.abs_diff(before) as f32);
             self.last_hour = Some(before);
         }
@@ -81,6 +82,10 @@ impl FlowState {
         };
         let expected = self.total.forecast(covariates, weather, other_innovation).anchor * cleaned.exposure;
         self.total.observe(covariates, weather, other_innovation, cleaned.trips, cleaned.exposure);
+        if self.shares.closures.has_just_found_outage() {
+            // The filter has taken the silent stations for a fall in demand.
+            self.total.forget_passing_states();
+        }
         self.residuals.age(self.lead(covariates) - 1.0);
         self.residuals.observe(covariates, &cleaned, total_residual(cleaned.trips, expected));
         self.last_hour = Some(covariates.hour);

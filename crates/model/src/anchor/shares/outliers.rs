@@ -69,7 +69,7 @@ impl Outliers {
                 *excess = fault * (counts[station] - expected).max(0.0);
                 faults += fault;
             }
-            fault_rate = self.fault_rate + step * (faults / reported - self.fault_rate);
+            fault_rate = self.fault_rate + step * (faults / reported.max(1.0) - self.fault_rate);
         }
         self.fault_rate = fault_rate;
 

@@ -151,6 +151,15 @@ impl Profiles {
         self.levels[[LONG_RUN, station]].observed
     }
 
+    /// The sums behind a station's level, which `restore_level` takes.
+    pub fn level_sums(&self, station: usize) -> [DecayedCounts; 2] {
+        [LONG_RUN, RECENT].map(|row| self.levels[[row, station]])
+    }
+
+    pub fn restore_level(&mut self, station: usize, sums: [DecayedCounts; 2]) {
+        [self.levels[[LONG_RUN, station]], self.levels[[RECENT, station]]] = sums;
+    }
+
     pub fn profile(&self, slot: usize) -> &[DecayedCounts] {
         cells(&self.slots, slot)
     }

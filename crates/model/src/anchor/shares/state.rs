@@ -1,9 +1,10 @@
 //! One flow's shares as running state: damps each hour's outliers, and refreshes levels and profiles.
 
-use dockcast_domain::time::{DAY, Hour};
+use dockcast_domain::time::{DAY, Hour, WEEK};
 use ndarray::ArrayView1;
 
 use super::{
+    closures::Closures,
     neighbours::Neighbours,
     outliers::Outliers,
     profile::{Profiles, Smoothing},
@@ -19,12 +20,13 @@ const MOST_TRIPS: f32 = 1e6;
 pub struct Shares {
     pub profiles: Profiles,
     pub outliers: Outliers,
+    pub closures: Closures,
     pub last_hour: Option<Hour>,
 }
 
 /// An hour's counts, and what the anchor had expected of them.
 pub struct CleanedHour {
-    /// By station, with outliers damped; NaN where unknown.
+    /// By station, with outliers damped; NaN where unknown, or where the station has stopped.
     pub counts: Vec<f32>,
     pub weights: StationWeights,
     /// The sum of the known counts.
@@ -54,6 +56,7 @@ impl Shares {
         Self {
             profiles: Profiles::new(smoothing, stations),
             outliers: Outliers::new(stations),
+            closures: Closures::new(stations),
             last_hour: None,
         }
     }
@@ -62,6 +65,7 @@ impl Shares {
         Self {
             profiles: self.profiles.reindexed(columns),
             outliers: self.outliers.reindexed(columns),
+            closures: Closures::new(columns.len()),
             ..*self
         }
     }
@@ -76,6 +80,9 @@ impl Shares {
         if gap > DAY.unsigned_abs() {
             self.profiles.age(gap as f32);
         }
+        if gap > WEEK.unsigned_abs() {
+            self.closures.clear();
+        }
         self.last_hour = Some(hour.saturating_sub(1));
     }
 
@@ -86,7 +93,7 @@ impl Shares {
         counts: ArrayView1<f32>,
         neighbours: &Neighbours,
     ) -> Option<CleanedHour> {
-        let mut counts: Vec<f32> = counts
+        let counts: Vec<f32> = counts
             .iter()
             .map(|&count| if is_known(count) { count.min(MOST_TRIPS) } else { f32::NAN })
             .collect();
@@ -106,12 +113,15 @@ impl Shares {
             }
             weights = self.profiles.weights(slot);
         }
-        self.outliers.damp(slot, &mut counts, &weights);
-        let cleaned = CleanedHour::new(counts, weights);
+        let mut believed = counts.clone();
+        self.closures.hide(&mut believed);
+        self.outliers.damp(slot, &mut believed, &weights);
+        let cleaned = CleanedHour::new(believed, weights);
         // An hour without trips says nothing of how trips are shared.
         if cleaned.trips > 0.0 {
             self.profiles.observe(slot, &cleaned.counts, &cleaned.weights, cleaned.rate());
         }
+        self.closures.observe(&counts, &cleaned, &mut self.profiles);
         Some(cleaned)
     }
 }

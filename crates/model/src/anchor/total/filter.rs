@@ -1,15 +1,17 @@
 //! The state-space model of the system's log rate: its priors, its loadings, and its response to shocks.
 
-use dockcast_domain::time::Hour;
+use dockcast_domain::time::{Hour, WEEK};
 use ndarray::{Array1, Array2};
 
 use super::{
     dynamics::{Dynamics, USUAL_SHAPE},
     fallback::SlotAverage,
     kalman::{Gaussian, Loadings, posterior_mode},
+    level_shift::LevelShifts,
+    shut::ShutHours,
     states::{
         AR1, DAY_PARTS, DAYS_OFF, EVENT, HOLIDAY, HOLIDAY_OFF, LEVEL, MOVING, OTHER_FLOW, SHAPE, STATES,
-        TODAY, TODAY_OFF, WEATHER, WEEKDAY_OFF, WEEKDAY_PARTS, is_anchor,
+        TODAY, TODAY_OFF, WEATHER, WEEKDAY_OFF, WEEKDAY_PARTS, is_anchor, is_passing,
     },
     weather::{SEASON, WeatherCovariates},
 };
@@ -24,6 +26,12 @@ const LOG_RATES: (f64, f64) = (-12.0, 14.0);
 const PRIOR_LEVEL_VARIANCE: f64 = 4.0;
 /// More variance than this says that the level is unknown, not that the mean is higher.
 const MOST_CORRECTED_VARIANCE: f64 = 0.5;
+/// Until the level's variance is below this, few trips do not show that the system is shut.
+const KNOWN_LEVEL_VARIANCE: f64 = 0.5;
+/// The deviation of a level that has just shifted.
+const SHIFTED_LEVEL_DEVIATION: f64 = 0.15;
+/// The share of its usual rate that is forecast for an hour in which the system is shut.
+const SHUT_SHARE: f64 = 1e-4;
 
 /// An hour's forecast rate: the trips of a station of unit weight.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +49,8 @@ pub struct TotalFilter {
     pub dynamics: Dynamics,
     pub state: Gaussian,
     pub fallback: SlotAverage,
+    pub shut: ShutHours,
+    shifts: LevelShifts,
     /// The hour and riding day that `state` describes; none before the first count.
     pub clock: Option<(Hour, i32)>,
     /// The log ratio of observed to forecast trips in that hour, shrunk toward zero.
@@ -74,7 +84,15 @@ impl TotalFilter {
             set(state, 0.0, dynamics.weekday_off_deviation);
         }
         let state = Gaussian { mean, covariance: Array2::from_diag(&variance) };
-        let mut filter = Self { dynamics, state, fallback: SlotAverage::new(), clock: None, innovation: 0.0 };
+        let mut filter = Self {
+            dynamics,
+            state,
+            fallback: SlotAverage::new(),
+            shut: ShutHours::new(),
+            shifts: LevelShifts::default(),
+            clock: None,
+            innovation: 0.0,
+        };
         filter.add_shape_noise(1.0);
         filter
     }
@@ -107,7 +125,9 @@ impl TotalFilter {
         // The season's warmth changes as slowly as the level, so it counts toward the anchor.
         let season = self.state.mean[WEATHER.start + SEASON] * weather.effects[SEASON];
         let correction = self.dynamics.mean_correction * variance.min(MOST_CORRECTED_VARIANCE);
-        let rate = |log_rate| self.fallback.corrected(calendar::slot(covariates), bounded(log_rate).exp());
+        let open = if self.shut.contains(covariates) { SHUT_SHARE } else { 1.0 };
+        let rate =
+            |log_rate| open * self.fallback.corrected(calendar::slot(covariates), bounded(log_rate).exp());
         Rate {
             mean: rate(self.state.log_rate(&loadings) + correction),
             anchor: rate(anchor + season),
@@ -130,6 +150,16 @@ impl TotalFilter {
 
         let loadings = self.loadings(covariates, weather, other_innovation / (hours * hours));
         let log_rate = self.state.log_rate(&loadings);
+        let passing = self.state.log_rate(loadings.iter().filter(|(state, _)| is_passing(*state)));
+        let usual = bounded(log_rate - passing).exp() * exposure;
+        let is_level_known = self.state.covariance[[LEVEL.start, LEVEL.start]] < KNOWN_LEVEL_VARIANCE;
+        self.shut.observe(covariates, trips, if is_level_known { usual } else { 0.0 });
+        if self.shut.contains(covariates) {
+            self.innovation = 0.0;
+            self.follow_level(covariates, 0.0, 0.0);
+            return;
+        }
+        let usual_at_level_zero = usual / self.state.mean[LEVEL.start].exp();
         self.fallback.observe(calendar::slot(covariates), trips, bounded(log_rate).exp(), exposure);
         // This is a quasi-Poisson likelihood: overdispersed trips tell as much as fewer independent ones.
         let observed = trips / self.dynamics.overdispersion;
@@ -147,6 +177,23 @@ impl TotalFilter {
             prior = self.state.log_rate_covariance(&loadings, noise);
         }
         self.state.update(prior, observed, expected);
+        self.follow_level(covariates, trips, usual_at_level_zero);
+    }
+
+    /// Takes the recent rise or fall in demand to be over.
+    pub fn forget_passing_states(&mut self) {
+        (0..MOVING).filter(|&state| is_passing(state)).for_each(|state| self.state.mean[state] = 0.0);
+    }
+
+    /// Moves the level to where demand has stayed, if it has. The passing states had stood in for it.
+    fn follow_level(&mut self, covariates: &Covariates, trips: f64, usual_at_level_zero: f64) {
+        let level = self.state.mean[LEVEL.start];
+        if let Some(shifted) = self.shifts.observe(covariates, trips, usual_at_level_zero, level) {
+            self.forget_passing_states();
+            self.state.mean[LEVEL.start] = shifted;
+            self.state.covariance[[LEVEL.start, LEVEL.start]] += SHIFTED_LEVEL_DEVIATION.powi(2);
+            self.fallback = SlotAverage::new();
+        }
     }
 
     /// Ages the state to the hour before `covariates`, even if that lies before what it has seen.
@@ -156,6 +203,7 @@ impl TotalFilter {
             let today = calendar::riding_day(covariates);
             self.advance(hours, f64::from(today.abs_diff(day)), 1.0);
             self.clock = Some((covariates.hour.saturating_sub(1), today));
+            self.shut.end_run();
         }
     }
 
@@ -192,6 +240,9 @@ impl TotalFilter {
 
     fn advance(&mut self, hours: f64, days: f64, process_noise_scale: f64) {
         self.state.predict(&self.dynamics.transitions(hours, days, process_noise_scale));
+        if hours > f64::from(WEEK) {
+            self.shifts = LevelShifts::default();
+        }
         if days > 0.0 {
             self.add_shape_noise((days * self.dynamics.shape_daily).min(self.dynamics.shape_yearly));
         }

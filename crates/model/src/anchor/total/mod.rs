@@ -5,6 +5,8 @@ pub mod fallback;
 pub mod filter;
 pub mod fit;
 pub mod kalman;
+pub mod level_shift;
+pub mod shut;
 pub mod states;
 #[cfg(test)]
 mod tests;

@@ -88,3 +88,8 @@ pub fn is_anchor(state: usize) -> bool {
         .iter()
         .any(|block| block.states().contains(&state))
 }
+
+/// Whether a state moves the whole day's level, and fades within days.
+pub fn is_passing(state: usize) -> bool {
+    [AR1, TODAY, DAY_PARTS].iter().any(|block| block.states().contains(&state))
+}

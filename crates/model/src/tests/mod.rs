@@ -1,5 +1,7 @@
 //! The public face, in both presets, on a small simulated town.
 
+mod disruptions;
+
 use dockcast_domain::{
     stations::Station,
     time::{DAY, Hour, WEEK},
