@@ -2,9 +2,9 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use dockcast_domain::time::Hour;
+use dockcast_domain::time::{DAY, Hour};
 
-use super::{model::StoredModel, state::RunningState};
+use super::{ServedForecast, model::StoredModel, state::RunningState};
 use crate::history::History;
 
 /// The last `N` values that were added.
@@ -37,6 +37,8 @@ pub struct ModelCache {
     pub checkpoints: Recent<(i64, Arc<RunningState>), 5>,
     /// States at which forecasts were asked for.
     pub origins: Recent<(i64, Arc<RunningState>), 3>,
+    /// Forecasts of the days over which old reports of stock are projected. A poll seldom changes their flows.
+    pub days: Recent<Arc<ServedForecast>, 4>,
 }
 
 impl ModelCache {
@@ -46,6 +48,7 @@ impl ModelCache {
         cache.models.0.retain(|model| Some(model.id) == champion);
         cache.checkpoints.0.retain(|(_, state)| state.next <= outdated);
         cache.origins.0.retain(|(_, state)| state.next <= outdated);
+        cache.days.0.retain(|day| day.from + DAY <= outdated);
         cache
     }
 

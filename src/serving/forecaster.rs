@@ -76,14 +76,13 @@ impl Forecaster {
             History::load(pool, slug, previous.map(|previous| &*previous.history)).await?;
         let cache =
             previous.map(|previous| previous.cache.lock().carried_over(history.system.champion_id, outdated));
+        let mut cache = cache.unwrap_or_default();
+        if previous.is_some_and(|previous| previous.history.stations.installed != history.stations.installed)
+        {
+            cache.days = Recent::default();
+        }
         let (active, forecasts, forecasting) = Default::default();
-        Ok(Self {
-            history: history.into(),
-            active,
-            cache: Mutex::new(cache.unwrap_or_default()),
-            forecasts,
-            forecasting,
-        })
+        Ok(Self { history: history.into(), active, cache: Mutex::new(cache), forecasts, forecasting })
     }
 
     /// By station: whether it is active at the end of the data.
@@ -135,6 +134,37 @@ impl Forecaster {
             return Ok((forecast, true));
         }
         Ok((self.forecast(ForecastQuery { also: Some(station), ..query }).await?, false))
+    }
+
+    /// A forecast of the 24 hours from `from`, which includes the station `also`. It may have been made for an
+    /// earlier revision, so only its flows are to be used.
+    pub(super) async fn day(
+        &self,
+        model: i64,
+        from: Hour,
+        also: Option<usize>,
+    ) -> Result<Arc<ServedForecast>> {
+        let query = ForecastQuery {
+            model: Some(model),
+            from,
+            hours: DAY as usize,
+            also: None,
+            starts_at_archive_end: false,
+        };
+        let kept =
+            self.cache.lock().days.iter().find(|day| day.model.id == model && day.from == from).cloned();
+        let day = match kept {
+            Some(day) => day,
+            None => {
+                let day = self.forecast(query).await?;
+                self.cache.lock().days.add(day.clone());
+                day
+            }
+        };
+        match also {
+            Some(station) if !day.active[station] => self.forecast(ForecastQuery { also, ..query }).await,
+            _ => Ok(day),
+        }
     }
 
     fn made(&self, query: ForecastQuery) -> Option<Arc<ServedForecast>> {

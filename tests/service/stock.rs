@@ -177,6 +177,18 @@ async fn the_last_report_at_or_before_from_is_projected_from_its_own_time() {
 }
 
 #[tokio::test]
+async fn the_days_since_an_old_report_follow_later_changes_as_a_new_server_would() {
+    let (app, reported, asked) = (town().await, april("12T07:00"), april("12T11:00"));
+    post(&app, reported, &[report("DRAIN", 38, 2, reported)]).await;
+    let open = one(&app, "DRAIN", asked).await;
+    let closure = json!({ "from": april("12T07:00").to_string(), "to": april("12T11:00").to_string() });
+    app.post_json("closures", closure).await.ok();
+    let closed = one(&app, "DRAIN", asked).await;
+    assert!(open["projected_bikes"].as_i64() < Some(23) && closed["projected_bikes"] == 38, "{closed}");
+    assert_eq!(one(&*app.restart(&[]).await, "DRAIN", asked).await, closed);
+}
+
+#[tokio::test]
 async fn a_live_feed_starts_this_minute_however_old_the_counts_and_an_archive_where_they_end() {
     let (app, clock) = (TestApp::start().await, city().clock);
     let end = clock.current_hour() - 46 * DAY;

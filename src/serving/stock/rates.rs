@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     error::Result,
-    serving::{ForecastQuery, Forecaster, ServedForecast},
+    serving::{Forecaster, ServedForecast},
 };
 
 /// Just after the hour turns, most reports are from the hour before. For so short a time the new hour's rates do.
@@ -32,17 +32,7 @@ impl Rates {
         let (clock, mut earlier) = (&forecaster.history.clock, Vec::new());
         if since + BORROWED < clock.start(ahead.from) && ahead.flows.arrivals.is_some() {
             for day in clock.hour_at(since).div_euclid(DAY)..=(ahead.from - 1).div_euclid(DAY) {
-                let query = ForecastQuery {
-                    model: Some(ahead.model.id),
-                    from: day * DAY,
-                    hours: DAY as usize,
-                    also: None,
-                    starts_at_archive_end: false,
-                };
-                earlier.push(match also {
-                    Some(station) => forecaster.forecast_with(query, station).await?.0,
-                    None => forecaster.forecast(query).await?,
-                });
+                earlier.push(forecaster.day(ahead.model.id, day * DAY, also).await?);
             }
         }
         Ok(Self { ahead, earlier })
