@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use crate::{
     error::{Error, Result},
-    store::stock::Stock,
+    store::stock::LastHeard,
 };
 
 /// A station whose last report is this much older than the newest has been dropped from the feed.
@@ -38,7 +38,7 @@ impl std::ops::Deref for Stations {
 
 impl Stations {
     /// `reports` run from oldest to newest.
-    pub fn new(rows: Vec<StationRow>, reports: Vec<Stock>) -> Self {
+    pub fn new(rows: Vec<StationRow>, reports: Vec<LastHeard>) -> Self {
         let stations = dockcast_domain::stations::from_rows(&rows);
         let (mut index_of_key, mut index_of_id) = (vec![0; rows.len()], HashMap::default());
         for (index, station) in stations.iter().enumerate() {
@@ -48,12 +48,11 @@ impl Stations {
         let in_area =
             if reports.is_empty() { Vec::new() } else { dockcast_domain::stations::in_area(&stations) };
         let mut installed = vec![false; stations.len()];
-        let newest_report = reports.last().and_then(|report| report.reported_at).map(Timestamp::from);
+        let newest_report = reports.last().filter(|report| report.has_reported).map(|report| report.at.0);
         let newest = newest_report.unwrap_or_default();
         for report in reports {
             if let Some(&index) = index_of_id.get(&report.feed_id) {
-                let heard = report.reported_at.unwrap_or(report.listed_at);
-                let is_current = newest.duration_since(heard.0) < DROPPED_AFTER;
+                let is_current = newest.duration_since(report.at.0) < DROPPED_AFTER;
                 installed[index] = report.installed && is_current && in_area[index];
             }
         }

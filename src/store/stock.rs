@@ -105,11 +105,20 @@ pub async fn record(change: &mut Change, poll: &Poll) -> Result<()> {
     Ok(())
 }
 
+/// When a station was last heard of, and whether it was on the street.
+#[derive(FromRow)]
+pub struct LastHeard {
+    pub feed_id: String,
+    /// When it reported or, if it never has, when the feed showed it.
+    pub at: Stamp,
+    pub has_reported: bool,
+    pub installed: bool,
+}
+
 /// Oldest report first.
-pub async fn latest(db: impl PgExecutor<'_>, system_id: i32) -> Result<Vec<Stock>> {
+pub async fn latest(db: impl PgExecutor<'_>, system_id: i32) -> Result<Vec<LastHeard>> {
     let query = sqlx::query_as(
-        "select feed_id, reported_at, coalesce(listed_at, reported_at) as listed_at, bikes, docks,
-             installed, renting, accepting, docks_seen
+        "select feed_id, coalesce(reported_at, listed_at) as at, reported_at is not null as has_reported, installed
          from stock where system_id = $1 order by reported_at nulls first, feed_id",
     );
     Ok(query.bind(system_id).fetch_all(db).await?)

@@ -66,7 +66,9 @@ impl Outlook {
         let (mut reports, mut dockless) =
             (vec![None; history.stations.len()], vec![false; history.stations.len()]);
         for report in found {
-            index_of(&report.feed_id).into_iter().for_each(|station| reports[station] = Some(report.clone()));
+            if let Some(station) = index_of(&report.feed_id) {
+                reports[station] = Some(report);
+            }
         }
         let dockless_ids = store::stock::dockless(&history.pool, system_id).await?;
         dockless_ids.iter().filter_map(|id| index_of(id)).for_each(|station| dockless[station] = true);

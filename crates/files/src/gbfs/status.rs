@@ -86,14 +86,15 @@ impl Layout {
             table.report.note("The feed's last_updated lies in the future, so the present time is taken.");
         }
         let bound = stated.map_or(now, |stated| stated.min(now));
-        let mut read = [(Statuses::default(), LeftOut::default())];
-        table.read_most(&mut read, |(read, left_out), row| read.add(self.status(row, bound, left_out)?))?;
-        let [(read, left_out)] = read;
+        let mut left_out = LeftOut::default();
+        table.read_most(&mut [(&mut *statuses, &mut left_out)], |(statuses, left_out), row| {
+            statuses.add(self.status(row, bound, left_out)?)
+        })?;
         left_out.report(table.report);
-        let newest_report = read.newest.values().filter_map(|status| status.reported).max();
+        let newest_report = statuses.newest.values().filter_map(|status| status.reported).max();
         let updated = newest_report.filter(|_| stated.is_none()).unwrap_or(bound);
         statuses.updated = statuses.updated.max(updated);
-        read.newest.into_values().try_for_each(|status| statuses.add(status))
+        Ok(())
     }
 
     /// `bound` is the latest time at which it can have reported.
