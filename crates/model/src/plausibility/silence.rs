@@ -8,7 +8,7 @@ use super::{
 };
 use crate::opening_hours::{BEYOND_CHANCE, HABIT, STRAGGLERS, evidence_of_stop};
 
-/// Riding was going on as usual if it had this share of its trips.
+/// Riding was going on if it had this share of its usual trips.
 const GOING_ON: f64 = 0.5;
 /// It was as usual if it had this share.
 const AS_USUAL: f64 = 0.7;
@@ -101,10 +101,10 @@ impl Silences {
 
     /// The silence with which `totals` start, if they do.
     fn silence<'a>(&mut self, totals: &'a [HourTotal], depth: usize) -> Option<&'a [HourTotal]> {
-        if totals[0].hour < self.searched_until[depth] {
-            return None;
-        }
-        if totals[0].departures as f64 > DEPTHS[depth].most * self.usual.expected(&totals[0], 0) {
+        let first = &totals[0];
+        if first.hour < self.searched_until[depth]
+            || first.departures as f64 > DEPTHS[depth].most * self.usual.expected(first, 0)
+        {
             return None;
         }
         let run = self.low_run(totals, &DEPTHS[depth]);

@@ -7,6 +7,8 @@ use crate::data::Covariates;
 /// The fewest and the most days that are weighed together.
 const FEWEST_DAYS: usize = 3;
 const MOST_DAYS: usize = 7;
+/// The first days after a long gap, in which the level is still being found, and is nothing to depart from.
+const SETTLING_DAYS: u8 = 5;
 /// A day with fewer observed hours shows no level.
 const FEWEST_HOURS: u8 = 12;
 /// The most that a spell of weather is taken to add, or to take away, in log trips summed over its days.
@@ -42,6 +44,8 @@ struct DaySoFar {
 #[derive(Clone, Debug, Default)]
 pub struct LevelShifts {
     today: DaySoFar,
+    /// How many of `SETTLING_DAYS` have passed.
+    settling_days: u8,
     /// Latest first.
     days: VecDeque<DayLevel>,
     /// The day of the last shift, and the level before it.
@@ -67,6 +71,10 @@ impl LevelShifts {
         let DaySoFar { day, hours, trips, expected } = std::mem::take(&mut self.today);
         if hours < FEWEST_HOURS || trips < 1.0 {
             return None;
+        }
+        if self.settling_days < SETTLING_DAYS {
+            self.settling_days += 1;
+            self.days.clear();
         }
         let latest =
             DayLevel { level: (trips / expected).ln(), error: trips.sqrt().recip(), filtered: level };
