@@ -94,7 +94,8 @@ pub async fn get_import(State(app): AppState, Path(path): Path<ItemPath>) -> Res
 
 /// Undo an import
 ///
-/// Counts become what the other imports make them: a trip that another import also holds stays counted.
+/// Counts and stations become what the other imports make them: a trip that another import also holds stays
+/// counted. The notes of its report say what else went with it, or could not be undone.
 #[utoipa::path(delete, path = "/v1/systems/{system}/imports/{id}", tag = "data", params(ItemPath),
     responses((status = OK, description = "The import, now undone", body = Import)))]
 pub async fn undo_import(

@@ -1,7 +1,7 @@
 //! Stations, and the merges that keep their identity.
 
 use axum::{Json, extract::State, http::StatusCode, response::Response};
-use dockcast_domain::time::Window;
+use dockcast_domain::{stations::Decision, time::Window};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -13,7 +13,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     history::History,
-    store,
+    imports,
     store::Change,
 };
 
@@ -96,18 +96,21 @@ pub struct Merge {
     pub reason: Option<String>,
 }
 
-fn merges(history: &History) -> impl Iterator<Item = Merge> {
-    history.stations.rows.iter().enumerate().filter_map(|(key, row)| {
-        let into = &history.stations.rows[row.merged_into? as usize];
-        Some(Merge {
-            id: key,
+/// Each with the key of the row that it leads into.
+fn merges(history: &History) -> impl Iterator<Item = (Merge, u32)> {
+    history.stations.rows.iter().zip(&history.stations.keys).filter_map(|(row, &key)| {
+        let index = row.merged_into? as usize;
+        let into = &history.stations.rows[index];
+        let merge = Merge {
+            id: key as usize,
             station_id: row.id.clone(),
             name: row.name.clone(),
             into: into.id.clone(),
             into_name: into.name.clone(),
             listed_as: history.stations.id(history.stations.index_of_key(key as i32)?).into(),
             reason: row.merge_reason.clone(),
-        })
+        };
+        Some((merge, history.stations.keys[index]))
     })
 }
 
@@ -120,7 +123,10 @@ pub async fn list_merges(
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
     let history = app.systems.history(&path.system).await?;
-    paging.answer(merges(&history).collect(), "id,station_id,name,into,into_name,listed_as,reason")
+    paging.answer(
+        merges(&history).map(|(merge, _)| merge).collect(),
+        "id,station_id,name,into,into_name,listed_as,reason",
+    )
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -132,7 +138,7 @@ pub struct MergeRequest {
 
 /// Merge two stations
 ///
-/// Their counts add up from now on, and stay stored apart, so the merge can be undone.
+/// They are listed as `into` was. Their counts add up from now on, and stay stored apart, so the merge can be undone.
 #[utoipa::path(post, path = "/v1/systems/{system}/merges", tag = "stations", params(SystemPath), request_body = MergeRequest,
     responses((status = CREATED, description = "The merge", body = Merge)))]
 pub async fn merge_stations(
@@ -145,13 +151,12 @@ pub async fn merge_stations(
     let (station, into) =
         (history.stations.key_of(&request.station_id)?, history.stations.key_of(&request.into)?);
     let mut change = Change::begin(&app.pool, &path.system, &caller.name).await?;
-    store::stations::edit(&mut change, move |rows| {
-        Ok(dockcast_domain::stations::merge(rows, station, into)?)
-    })
-    .await?;
+    imports::decide(&mut change, Decision::Merge([station, into])).await?;
     change.audit(&format!("merged station {:?} into {:?}", request.station_id, request.into)).await?;
     app.commit(change).await?;
-    let merge = merges(&*app.systems.history(&path.system).await?).find(|merge| merge.id == station as usize);
+    let merge = merges(&*app.systems.history(&path.system).await?)
+        .map(|(merge, _)| merge)
+        .find(|merge| merge.id == station as usize);
     Ok((StatusCode::CREATED, Json(merge.ok_or(Error::Conflict("the merge has been undone already".into()))?)))
 }
 
@@ -166,13 +171,10 @@ pub async fn undo_merge(
     Path(path): Path<ItemPath>,
 ) -> Result<StatusCode> {
     let history = app.systems.history(&path.system).await?;
-    let merge = merges(&history).find(|merge| merge.id as i64 == path.id);
-    let merge = merge.ok_or_else(|| Error::NotFound(format!("there is no merge {}", path.id)))?;
+    let merge = merges(&history).find(|(merge, _)| merge.id as i64 == path.id);
+    let (merge, into) = merge.ok_or_else(|| Error::NotFound(format!("there is no merge {}", path.id)))?;
     let mut change = Change::begin(&app.pool, &path.system, &caller.name).await?;
-    store::stations::edit(&mut change, move |rows| {
-        Ok(dockcast_domain::stations::unmerge(rows, merge.id as u32)?)
-    })
-    .await?;
+    imports::decide(&mut change, Decision::Part([merge.id as u32, into])).await?;
     change.audit(&format!("parted station {:?} from {:?}", merge.station_id, merge.into)).await?;
     app.commit(change).await?;
     Ok(StatusCode::NO_CONTENT)

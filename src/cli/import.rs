@@ -86,7 +86,7 @@ pub async fn run(client: &Client, import: Import) -> Result<()> {
         }
     };
     for path in files {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let name = name_of(&path);
         note(&name, send_file(client, &slug, &import, &path, &name).await);
     }
     for url in downloads {
@@ -101,6 +101,16 @@ pub async fn run(client: &Client, import: Import) -> Result<()> {
     }
     ensure!(refused == 0, "{refused} of {total} files were not imported");
     Ok(())
+}
+
+/// A file's name, after its folder's if only that has a date. The server tells the newer station list by it.
+fn name_of(path: &Path) -> String {
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let (file, is_dated) = (name(path), |name: &str| dockcast_files::date_in(name).is_some());
+    match path.parent().map(name) {
+        Some(folder) if is_dated(&folder) && !is_dated(&file) => format!("{folder}/{file}"),
+        _ => file,
+    }
 }
 
 async fn ensure_system(client: &Client, timezone: &str, dry_run: bool) -> Result<String> {

@@ -1,8 +1,8 @@
 //! A system's stations as users see them: merged, and with what a feed says of them.
 
 use dockcast_domain::{
-    stations::{Station, StationRow},
-    time::WEEK,
+    stations::{Register, Remembered, Station, StationRow, recall},
+    time::{Hour, Span, WEEK},
 };
 use foldhash::HashMap;
 use jiff::Timestamp;
@@ -17,14 +17,15 @@ const DROPPED_AFTER: jiff::SignedDuration = jiff::SignedDuration::from_hours(4 *
 
 /// A station's index here is its column in every panel and its row in every forecast.
 pub struct Stations {
-    /// Indexed by key.
     pub rows: Vec<StationRow>,
+    /// The key of each row.
+    pub keys: Vec<u32>,
     list: Vec<Station>,
     /// A feed calls it installed, and it lies in the system's area.
     pub installed: Vec<bool>,
     /// When any station last reported its stock.
     pub newest_report: Option<Timestamp>,
-    index_of_key: Vec<usize>,
+    index_of_key: Vec<Option<usize>>,
     index_of_id: HashMap<String, usize>,
 }
 
@@ -38,11 +39,11 @@ impl std::ops::Deref for Stations {
 
 impl Stations {
     /// `reports` run from oldest to newest.
-    pub fn new(rows: Vec<StationRow>, reports: Vec<LastHeard>) -> Self {
+    pub fn new(Register { rows, keys, next_key }: Register, reports: Vec<LastHeard>) -> Self {
         let stations = dockcast_domain::stations::from_rows(&rows);
-        let (mut index_of_key, mut index_of_id) = (vec![0; rows.len()], HashMap::default());
+        let (mut index_of_key, mut index_of_id) = (vec![None; next_key as usize], HashMap::default());
         for (index, station) in stations.iter().enumerate() {
-            station.keys.iter().for_each(|&key| index_of_key[key as usize] = index);
+            station.rows.iter().for_each(|&row| index_of_key[keys[row as usize] as usize] = Some(index));
             index_of_id.extend(station.ids.iter().map(|id| (id.clone(), index)));
         }
         let in_area =
@@ -57,7 +58,7 @@ impl Stations {
             }
         }
 
-        Self { rows, list: stations, installed, newest_report, index_of_key, index_of_id }
+        Self { rows, keys, list: stations, installed, newest_report, index_of_key, index_of_id }
     }
 
     /// Whether a model would see the same stations, in the same order.
@@ -70,9 +71,9 @@ impl Stations {
         self[index].id()
     }
 
-    /// `None` for a station that was added after this list was read.
+    /// `None` for a station that was added after this list was read, or has gone with an import.
     pub fn index_of_key(&self, key: i32) -> Option<usize> {
-        self.index_of_key.get(key as usize).copied()
+        self.index_of_key.get(key as usize).copied()?
     }
 
     pub fn index_of_id(&self, id: &str) -> Option<usize> {
@@ -85,8 +86,24 @@ impl Stations {
 
     /// The key of the row that has this id, which stays with it if its station is parted.
     pub fn key_of(&self, id: &str) -> Result<u32> {
-        let keys = &self[self.find(id)?].keys;
-        Ok(keys.iter().copied().find(|&key| self.rows[key as usize].id == id).unwrap_or(keys[0]))
+        let station = &self[self.find(id)?];
+        let own =
+            station.ids.iter().zip(station.own_ids()).find(|(listed, _)| *listed == id).map(|(_, own)| own);
+        let row = station.rows.iter().find(|&&row| Some(self.rows[row as usize].id.as_str()) == own);
+        Ok(self.keys[*row.unwrap_or(&station.rows[0]) as usize])
+    }
+
+    /// The key of a station's first row.
+    pub fn key(&self, index: usize) -> u32 {
+        self.keys[self[index].rows[0] as usize]
+    }
+
+    /// The stations that went by these ids at `hour`, whichever have them now.
+    pub fn in_use_under(&self, ids: &[String], hour: Hour) -> impl Iterator<Item = usize> {
+        let remembered: Vec<_> =
+            ids.iter().map(|id| Remembered { ids: vec![id.clone()], position: None }).collect();
+        let found = recall(&remembered, Span::new(hour, hour + 1), self);
+        found.into_iter().enumerate().filter_map(|(index, found)| found.and(Some(index)))
     }
 
     /// The stations of a comma-separated list, each once. An id that itself holds commas may stand alone.

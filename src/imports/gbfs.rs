@@ -27,7 +27,7 @@ pub async fn gbfs(app: &App, system: &str, actor: Option<&str>, upload: Upload) 
     let summary = match document.feed {
         Feed::Information(sightings) => {
             store::stock::mark_dockless(&mut change, None, dockless).await?;
-            stations::identify(&mut change, sightings, document.report).await?.1
+            stations::take_feed(&mut change, actor.is_none(), sightings, document.report).await?
         }
         Feed::Status(poll) => {
             store::stock::record(&mut change, &poll).await?;

@@ -17,6 +17,7 @@ use dockcast_domain::{
 };
 use dockcast_files::{Absent, Complete, FileError, ReadReport, TripOptions, Upload, WeatherHour};
 pub use gbfs::gbfs;
+pub use stations::decide;
 
 use crate::{
     compute,
@@ -120,7 +121,7 @@ pub async fn run(app: Arc<App>, request: Request) -> Result<Import> {
         Content::Calendar(days) => calendar::add(&history, &mut change, id, days).await?,
         Content::Stations((sightings, report), dockless) => {
             store::stock::mark_dockless(&mut change, Some(id), dockless).await?;
-            stations::identify(&mut change, sightings, report).await?.1
+            stations::take_list(&mut change, id, label.as_deref(), sightings, report).await?
         }
     };
     screening::report(&history, &mut change, &mut summary).await?;
@@ -132,20 +133,26 @@ pub async fn run(app: Arc<App>, request: Request) -> Result<Import> {
     Ok(import)
 }
 
-/// Leaves the counts as if the import had never been made. The stations that it named stay known.
+/// Leaves everything as if the import had never been made.
 pub async fn undo(app: &App, system: &str, id: i64, actor: &str) -> Result<Import> {
     let _turn = app.writers.wait().await;
     let system_id = store::systems::get(&app.pool, system).await?.id;
-    let import = store::imports::get(&app.pool, system_id, id).await?;
+    store::imports::get(&app.pool, system_id, id).await?;
     let mut change = Change::begin(&app.pool, system, actor).await?;
-    let undone = store::imports::mark_undone(&mut change, id).await?;
-    match import.kind {
-        ImportKind::Trips => trips::remove(&mut change, id, &import.summary).await?,
-        ImportKind::Records => records::remove(&mut change, id).await?,
+    let mut undone = store::imports::mark_undone(&mut change, id).await?;
+    match undone.kind {
         ImportKind::Weather => store::weather::remove(&mut change, id).await?,
         ImportKind::Calendar => calendar::remove(&mut change, id).await?,
-        ImportKind::Stations => {
-            return Err(Error::Conflict("a station list cannot be undone; upload a corrected one".into()));
+        kind @ (ImportKind::Trips | ImportKind::Records | ImportKind::Stations) => {
+            let named = stations::uses_of(&mut change, &undone).await?;
+            match kind {
+                ImportKind::Trips => trips::remove(&mut change, id, &undone.summary).await?,
+                ImportKind::Records => records::remove(&mut change, id).await?,
+                _ => {}
+            }
+            let notes = stations::rederive(&mut change, &undone, named).await?;
+            undone.summary.report.notes.extend(notes);
+            undone = store::imports::finish(&mut change, id, &undone.summary).await?;
         }
     }
     change.audit(&format!("undid import {id}")).await?;

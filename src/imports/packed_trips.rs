@@ -27,11 +27,15 @@ pub struct PackedTrip {
     pub weight: u32,
 }
 
-/// A stored format: the trips by fingerprint and then, except from the first release, their details.
+/// A stored format: the trips by fingerprint and then, except from the first release, their details and
+/// any namesakes.
 #[derive(Clone)]
 pub struct DayOfTrips {
     pub trips: Vec<PackedTrip>,
     details: Option<Details>,
+    /// The ends of trips, counted two to a trip, whose sighting shares its key with an earlier one, each with that
+    /// sighting's index. An undo may give the two different keys.
+    namesakes: Vec<(u32, u32)>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -87,13 +91,12 @@ impl DayOfTrips {
 
     /// `keys` holds the station key of each of the upload's sightings.
     pub fn new(day: i32, trips: &[Trip], keys: &[u32], kind: TripKind) -> Self {
-        let key = |sighting: u32| keys.get(sighting as usize).copied().unwrap_or(NO_STATION);
         let pack = |trip: &Trip| PackedTrip {
             fingerprint: trip.fingerprint,
             start: trip.start - day * DAY,
             end: trip.end - day * DAY,
-            from: key(trip.from),
-            to: key(trip.to),
+            from: trip.from,
+            to: trip.to,
             weight: trip.weight,
         };
         let details = Details {
@@ -111,18 +114,62 @@ impl DayOfTrips {
                     .map(|trip| (trip.start - day * DAY, [u32::from(trip.second / 60)])),
             ),
         };
-        Self { trips: trips.iter().map(pack).collect(), details: Some(details) }
+        let mut day =
+            Self { trips: trips.iter().map(pack).collect(), details: Some(details), namesakes: Vec::new() };
+        day.put_keys_for_sightings(keys);
+        day
+    }
+
+    fn put_keys_for_sightings(&mut self, keys: &[u32]) {
+        let first = first_sightings(keys);
+        let is_namesake: Vec<_> = (0..).zip(keys).map(|(sighting, key)| first[key] != sighting).collect();
+        for (end, station) in (0..).zip(ends(&mut self.trips)).filter(|(_, station)| **station != NO_STATION)
+        {
+            self.namesakes.extend(is_namesake[*station as usize].then_some((end, *station)));
+            *station = keys[*station as usize];
+        }
+    }
+
+    /// Moves its trips from the keys that the upload's sightings had to those that they have now.
+    pub fn rekey(&mut self, [before, after]: &[Vec<u32>; 2]) {
+        let first = first_sightings(before);
+        let mut namesakes = std::mem::take(&mut self.namesakes).into_iter().peekable();
+        for (end, station) in (0..).zip(ends(&mut self.trips)).filter(|(_, station)| **station != NO_STATION)
+        {
+            *station =
+                namesakes.next_if(|&(own, _)| own == end).map_or(first[station], |(_, sighting)| sighting);
+        }
+        self.put_keys_for_sightings(after);
     }
 
     pub fn pack(&self) -> Result<Vec<u8>> {
         let trips = postcard::to_stdvec(&self.trips)?;
-        Ok(self.details.iter().try_fold(trips, |packed, details| postcard::to_extend(details, packed))?)
+        let packed =
+            self.details.iter().try_fold(trips, |packed, details| postcard::to_extend(details, packed))?;
+        Ok(if self.namesakes.is_empty() { packed } else { postcard::to_extend(&self.namesakes, packed)? })
     }
 
     pub fn unpack(packed: &[u8]) -> Result<Self> {
         let (trips, rest) = postcard::take_from_bytes(packed)?;
-        Ok(Self { trips, details: (!rest.is_empty()).then(|| postcard::from_bytes(rest)).transpose()? })
+        let (details, rest) = take_if_any(rest)?;
+        Ok(Self { trips, details, namesakes: take_if_any(rest)?.0.unwrap_or_default() })
     }
+}
+
+fn take_if_any<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<(Option<T>, &'a [u8])> {
+    if bytes.is_empty() {
+        return Ok((None, bytes));
+    }
+    Ok(postcard::take_from_bytes(bytes).map(|(value, rest)| (Some(value), rest))?)
+}
+
+fn ends(trips: &mut [PackedTrip]) -> impl Iterator<Item = &mut u32> {
+    trips.iter_mut().flat_map(|trip| [&mut trip.from, &mut trip.to])
+}
+
+/// By key: the index of the first sighting that has it.
+fn first_sightings(keys: &[u32]) -> HashMap<u32, u32> {
+    keys.iter().copied().zip(0..keys.len() as u32).rev().collect()
 }
 
 /// One import's part of a day.
@@ -149,7 +196,7 @@ impl Standing {
         let parts: Vec<_> = parts.collect();
         let (mut later_tallies, mut doubtful) = (HashSet::default(), HashSet::default());
         let (mut newest_first, mut replaced) = (Vec::new(), Vec::new());
-        for Part { day: DayOfTrips { trips, details }, month_start, .. } in parts.iter().rev() {
+        for Part { day: DayOfTrips { trips, details, .. }, month_start, .. } in parts.iter().rev() {
             let (false_starts, seconds) =
                 details.as_ref().map_or((&[][..], &[][..]), |all| (&all.false_starts, &all.seconds));
             doubtful.extend(

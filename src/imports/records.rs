@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use dockcast_domain::time::{DAY, Hour, Span};
 use dockcast_files::Records;
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::stations::Named;
 use crate::{
     error::Result,
     store,
@@ -28,7 +30,8 @@ struct RecordedHour {
 
 /// Hours from `incomplete` on are provisional.
 pub async fn add(change: &mut Change, import_id: i64, upload: Records, incomplete: Hour) -> Result<Summary> {
-    let (keys, mut summary) = super::stations::identify(change, upload.sightings, upload.report).await?;
+    let (keys, mut summary) =
+        super::stations::identify(change, import_id, upload.sightings, upload.report).await?;
     for day in upload.records.chunk_by(|a, b| a.hour.div_euclid(DAY) == b.hour.div_euclid(DAY)) {
         let hours = day.chunk_by(|a, b| a.hour == b.hour).map(|records| {
             let cells = records.iter().map(|record| {
@@ -74,6 +77,34 @@ pub async fn add(change: &mut Change, import_id: i64, upload: Records, incomplet
 pub async fn remove(change: &mut Change, import_id: i64) -> Result<()> {
     let days = store::imports::days(change, import_id).await?;
     store::imports::remove_days(change, import_id).await?;
+    recount(change, days).await
+}
+
+/// Moves an import's records from the keys that its sightings had to those that they have now. Returns its days,
+/// which are still to be recounted.
+pub async fn rekey(change: &mut Change, import_id: i64, keys: [Vec<u32>; 2]) -> Result<Vec<i32>> {
+    let [before, after] = keys.map(|keys| keys.into_iter().map(u32::cast_signed));
+    let moved: HashMap<_, _> = before.zip(after).collect();
+    let days = store::imports::days(change, import_id).await?;
+    for &day in &days {
+        let mut hours: Vec<RecordedHour> =
+            postcard::from_bytes(&store::imports::packed_day(change, import_id, day).await?)?;
+        hours.iter_mut().flat_map(|recorded| &mut recorded.cells).for_each(|(key, _)| *key = moved[key]);
+        store::imports::replace_day(change, import_id, day, &postcard::to_stdvec(&hours)?).await?;
+    }
+    Ok(days)
+}
+
+/// Adds the use that a packed day makes of stations.
+pub fn name(packed: &[u8], named: &mut Named) -> Result<()> {
+    for RecordedHour { hour, cells, .. } in postcard::from_bytes::<Vec<_>>(packed)? {
+        cells.iter().for_each(|(key, _)| named.add(key.cast_unsigned(), hour, true));
+    }
+    Ok(())
+}
+
+/// Makes the counts of some UTC days those of the imports that stand.
+pub async fn recount(change: &mut Change, days: impl IntoIterator<Item = i32>) -> Result<()> {
     for day in days {
         let hours: Vec<_> = (day * DAY..(day + 1) * DAY).collect();
         let mut standing = Vec::new();

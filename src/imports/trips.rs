@@ -6,7 +6,10 @@ use dockcast_domain::time::{Clock, DAY, Hour};
 use dockcast_files::{NO_STATION, Trips};
 use foldhash::HashMap;
 
-use super::packed_trips::{DayOfTrips, PackedTrip, Part, Standing, TripKind, total};
+use super::{
+    packed_trips::{DayOfTrips, PackedTrip, Part, Standing, TripKind, total},
+    stations::Named,
+};
 use crate::{
     compute,
     error::{Error, Result},
@@ -170,7 +173,8 @@ impl NewDay {
 }
 
 pub async fn add(change: &mut Change, import_id: i64, upload: Trips) -> Result<Summary> {
-    let (keys, summary) = super::stations::identify(change, upload.sightings, upload.report).await?;
+    let (keys, summary) =
+        super::stations::identify(change, import_id, upload.sightings, upload.report).await?;
     let mut summary = Summary { coverage: upload.coverage, tallied: upload.tallied, ..summary };
     let kind = TripKind { tallied: upload.tallied, has_lasting_ids: upload.has_lasting_ids };
     let (keys, tallied, first_covered) =
@@ -217,6 +221,39 @@ pub async fn remove(change: &mut Change, import_id: i64, summary: &Summary) -> R
     }
     store::imports::remove_days(change, import_id).await?;
     cover(change, summary, -1).await
+}
+
+/// Moves an import's trips from the keys that its sightings had to those that they have now.
+pub async fn rekey(
+    change: &mut Change,
+    import_id: i64,
+    summary: &Summary,
+    keys: [Vec<u32>; 2],
+) -> Result<()> {
+    let (source, keys) = (source(summary.tallied), Arc::new(keys));
+    for day in store::imports::days(change, import_id).await? {
+        let (keys, stored) = (keys.clone(), StoredDay::read(change, source, day).await?);
+        let work = compute::briefly(move || {
+            let mut parts = stored.parts()?;
+            let before = Standing::of(parts.iter());
+            let own = parts.partition_point(|part| part.import_id < import_id);
+            parts[own].day.rekey(&keys);
+            Ok::<_, Error>((parts[own].day.pack()?, Recount::new(day, &before, &Standing::of(parts.iter()))))
+        });
+        let (packed, recount) = work.await??;
+        store::imports::replace_day(change, import_id, day, &packed).await?;
+        recount.store(change, source).await?;
+    }
+    Ok(())
+}
+
+/// Adds the use that a packed day makes of stations.
+pub fn name(day: i32, packed: &[u8], named: &mut Named) -> Result<()> {
+    for trip in DayOfTrips::unpack(packed)?.trips {
+        named.add(trip.from, day * DAY + trip.start, true);
+        named.add(trip.to, day * DAY + trip.end, false);
+    }
+    Ok(())
 }
 
 /// A file without end stations says nothing about arrivals.

@@ -16,6 +16,7 @@ pub struct Training {
     pub target: Span,
     /// Each of the dataset's stations, as an index into the system's.
     pub stations: Vec<usize>,
+    /// By the operator's own ids.
     pub open_at_start: Vec<String>,
     /// As of the target's end.
     pub presence: Presence,
@@ -45,8 +46,8 @@ impl Training {
             source: earlier.map(|panel| columns(panel, &stations)),
             target: columns(later.panel, &stations),
         };
-        let open_at_start =
-            later.open_at_start.iter().map(|&station| history.stations.id(station).into()).collect();
+        let own_id = |&station: &usize| history.stations[station].own_ids().next().map(Into::into);
+        let open_at_start = later.open_at_start.iter().filter_map(own_id).collect();
         Ok(Self { dataset, source, target, stations, open_at_start, presence: later.presence })
     }
 }

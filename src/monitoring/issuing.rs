@@ -82,7 +82,7 @@ impl<'a> Issuer<'a> {
                     let usual = baseline.average.at(station, covariates);
                     [ours.mean, ours.dispersion, usual.mean, usual.dispersion]
                 });
-                IssuedStation { key: history.stations[station].keys[0].cast_signed(), hours: hours.collect() }
+                IssuedStation { key: history.stations.key(station).cast_signed(), hours: hours.collect() }
             };
             let stations = forecast.active_stations().into_iter().map(station).collect();
             self.baseline = Some(baseline);

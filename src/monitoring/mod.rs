@@ -7,3 +7,4 @@ mod scoring;
 
 pub use advice::{Advice, advise, pooled};
 pub use days::{record, review};
+pub use issuing::IssuedStation;

@@ -31,9 +31,13 @@ impl RunningState {
             if let Some(before) = history.extent(Span::new(data_end - FOUR_WEEKS - WEEK, start)) {
                 panels::read(history, before, &mut presence).await?;
             }
-            presence.open_only(model.recipe.open_at_start.iter().filter_map(|id| stations.index_of_id(id)));
+            presence.open_only(stations.in_use_under(&model.recipe.open_at_start, start));
             presence.allow_for_closures_from(start);
-            (start, model.model.prior_state(stations))
+            let fitted_on = Span::new(
+                model.recipe.source.map_or(start, |source| source.from.min(start)),
+                model.recipe.target.to,
+            );
+            (start, model.model.prior_state_since(stations, fitted_on))
         } else {
             // The model's prior may hold counts from after `until`, so the state starts empty.
             (data_end - 2 * FOUR_WEEKS, model.model.blank_state(stations))

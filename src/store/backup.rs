@@ -42,6 +42,9 @@ pub const TABLES: &[&str] = &[
     "closures",
     "feed_closures",
     "confirmations",
+    "station_journals",
+    "station_entries",
+    "station_checkpoints",
     "dockless_stations",
 ];
 
@@ -143,6 +146,7 @@ impl<F: Read + Seek> Backup<F> {
         // Checks that wait for the commit would keep a migration from altering their tables.
         sqlx::query("set constraints all immediate").execute(&mut *db).await?;
         MIGRATIONS.run(&mut *db).await?;
+        super::stations::fill_listed_ids(&mut db).await?;
         // Clients hold ETags of revisions that came after the backup. Counting on from the clock gives none of them twice.
         let query = sqlx::query(
             "update systems set revision = greatest(revision + 1, extract(epoch from now()) * 1e6)",

@@ -3,7 +3,7 @@
 use dockcast_domain::time::{ACCEPTED, Hour, Span};
 use sqlx::{FromRow, PgExecutor};
 
-use super::Change;
+use super::{Change, Stamp};
 use crate::error::{Error, Result};
 
 #[derive(Clone, FromRow)]
@@ -18,6 +18,7 @@ pub struct ClosureRow {
     /// The calendar that declared it.
     pub import_id: Option<i64>,
     pub created_by: String,
+    pub created_at: Stamp,
 }
 
 impl ClosureRow {
@@ -64,6 +65,16 @@ pub async fn set_end(change: &mut Change, id: i64, to: Hour) -> Result<ClosureRo
     }
     change.recounts(Span::new(row.from_hour, ACCEPTED.to)).await?;
     Ok(row)
+}
+
+pub async fn set_stations(
+    change: &mut Change,
+    closure: &ClosureRow,
+    keys: impl IntoIterator<Item = i32>,
+) -> Result<()> {
+    let query = sqlx::query("update closures set stations = $2 where id = $1");
+    query.bind(closure.id).bind(Vec::from_iter(keys)).execute(change.db()).await?;
+    change.recounts(closure.span()).await
 }
 
 pub async fn delete(change: &mut Change, id: i64) -> Result<()> {

@@ -27,6 +27,7 @@ pub async fn open(options: PgConnectOptions) -> anyhow::Result<PgPool> {
     let mut first = connect(&options).await?;
     super::locks::hold_as_server(&mut first).await?;
     MIGRATIONS.run(&mut first).await.context("cannot migrate the database")?;
+    super::stations::fill_listed_ids(&mut first).await.context("cannot migrate the database")?;
     first.close().await?;
     let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(Duration::from_secs(3));
     Ok(pool.connect_lazy_with(options))

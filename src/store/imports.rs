@@ -4,7 +4,7 @@ use dockcast_domain::time::{Hour, Span};
 use dockcast_files::ReadReport;
 use dockcast_model::Implausibility;
 use serde::{Deserialize, Serialize};
-use sqlx::{FromRow, PgPool, types::Json};
+use sqlx::{FromRow, PgExecutor, PgPool, types::Json};
 use utoipa::ToSchema;
 
 use super::{Change, Newest, Stamp, counts::Source};
@@ -57,9 +57,9 @@ pub async fn finish(change: &mut Change, id: i64, summary: &Summary) -> Result<I
     Ok(query.bind(id).bind(Json(summary)).fetch_one(change.db()).await?)
 }
 
-pub async fn get(pool: &PgPool, system_id: i32, id: i64) -> Result<Import> {
+pub async fn get(db: impl PgExecutor<'_>, system_id: i32, id: i64) -> Result<Import> {
     let query = sqlx::query_as("select * from imports where system_id = $1 and id = $2");
-    let import = query.bind(system_id).bind(id).fetch_optional(pool).await?;
+    let import = query.bind(system_id).bind(id).fetch_optional(db).await?;
     import.ok_or_else(|| Error::NotFound(format!("there is no import {id}")))
 }
 
@@ -113,6 +113,18 @@ pub async fn add_day(
         .bind(packed)
         .execute(change.db())
         .await?;
+    Ok(())
+}
+
+/// What one import said about one of its days.
+pub async fn packed_day(change: &mut Change, import_id: i64, day: i32) -> Result<Vec<u8>> {
+    let query = sqlx::query_scalar("select packed from import_days where import_id = $1 and day = $2");
+    Ok(query.bind(import_id).bind(day).fetch_one(change.db()).await?)
+}
+
+pub async fn replace_day(change: &mut Change, import_id: i64, day: i32, packed: &[u8]) -> Result<()> {
+    let query = sqlx::query("update import_days set packed = $3 where import_id = $1 and day = $2");
+    query.bind(import_id).bind(day).bind(packed).execute(change.db()).await?;
     Ok(())
 }
 

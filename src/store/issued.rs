@@ -3,9 +3,9 @@
 use dockcast_domain::time::{Hour, Span};
 use dockcast_model::Scorer;
 use serde::{Deserialize, Serialize};
-use sqlx::{FromRow, PgPool, types::Json};
+use sqlx::{FromRow, PgExecutor, PgPool, types::Json};
 
-use super::systems::SystemRow;
+use super::{Change, systems::SystemRow};
 use crate::error::Result;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -48,10 +48,28 @@ pub async fn add(pool: &PgPool, system_id: i32, day: &IssuedDay, packed: &[u8]) 
     Ok(())
 }
 
-pub async fn packed(pool: &PgPool, system_id: i32, from_hour: Hour) -> Result<Option<Vec<u8>>> {
+pub async fn packed(db: impl PgExecutor<'_>, system_id: i32, from_hour: Hour) -> Result<Option<Vec<u8>>> {
     let query =
         sqlx::query_scalar("select packed from issued_forecasts where system_id = $1 and from_hour = $2");
-    Ok(query.bind(system_id).bind(from_hour).fetch_optional(pool).await?)
+    Ok(query.bind(system_id).bind(from_hour).fetch_optional(db).await?)
+}
+
+/// The first hours of the forecasts that were stored after an import.
+pub async fn since_import(change: &mut Change, import_id: i64) -> Result<Vec<Hour>> {
+    let query = sqlx::query_scalar(
+        "select from_hour from issued_forecasts
+         where system_id = $1 and created_at >= (select created_at from imports where id = $2)",
+    );
+    Ok(query.bind(change.system.id).bind(import_id).fetch_all(change.db()).await?)
+}
+
+/// Stores the same forecast under other station keys. It must then be scored again.
+pub async fn repack(change: &mut Change, from_hour: Hour, packed: &[u8]) -> Result<()> {
+    let query = sqlx::query(
+        "update issued_forecasts set packed = $3, scores = null where system_id = $1 and from_hour = $2",
+    );
+    query.bind(change.system.id).bind(from_hour).bind(packed).execute(change.db()).await?;
+    Ok(())
 }
 
 /// Does nothing if the system has changed since `system` was read, or is changing: the scores may be of older counts.

@@ -13,6 +13,7 @@ pub mod feed_closures;
 pub mod imports;
 pub mod issued;
 pub mod jobs;
+pub mod journal;
 pub mod keys;
 mod locks;
 pub mod models;

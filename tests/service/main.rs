@@ -26,3 +26,4 @@ mod stored;
 #[path = "../support/mod.rs"]
 mod support;
 mod trips;
+mod undo;

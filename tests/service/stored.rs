@@ -114,6 +114,9 @@ async fn what_each_format_stored_opens_migrates_and_forecasts_the_same() {
         for path in LISTINGS.iter().chain(&["models/1/report", "/v1/jobs/1", "stock", "calendar"]) {
             app.get(path).await.ok();
         }
+        for system in ["city", "trips"] {
+            assert!(crate::undo::assert_view_equals_records(&app, system).await > 0);
+        }
         let scored = app.get("monitoring").await.json()["scores"]["count"].take();
         let repeated: Value = app.for_system("trips").post("trips", trips()).await.json();
         assert_eq!((&scored, &repeated["report"]["already_counted"]), (&json!(12 * 48), &json!(96)));

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use dockcast_domain::stations::Station;
+use dockcast_domain::{
+    stations::Station,
+    time::{ACCEPTED, Span},
+};
 
 use crate::{
     data::{Covariates, Dataset, Forecast, Panel},
@@ -42,8 +45,14 @@ pub fn adapt(
 impl Model {
     /// The state at the start of the target: last year's prior. `stations` may differ from the fit's.
     pub fn prior_state(&self, stations: &[Station]) -> ModelState {
+        self.prior_state_since(stations, ACCEPTED)
+    }
+
+    /// As [`Self::prior_state`], where ids may have passed to other stations since `fitted_on`, the hours from the
+    /// start of the fit's first window to the end of its last.
+    pub fn prior_state_since(&self, stations: &[Station], fitted_on: Span) -> ModelState {
         match self {
-            Self::Full(model) => ModelState::Full(model.prior_state(stations).into()),
+            Self::Full(model) => ModelState::Full(model.prior_state_since(stations, fitted_on).into()),
             Self::Paper(_) => self.blank_state(stations),
         }
     }

@@ -26,7 +26,7 @@ function entry({ api, isOperator }, { id, kind, label, report, created_by, creat
   };
   const about = dotted(KINDS[kind], counted(report.rows, "row"), `${dateAndClock(created_at)} by ${created_by}`);
   const flaw = report.unreadable > 0 && badge(`${counted(report.unreadable, "row")} unreadable`, "warning");
-  const mayUndo = isOperator && !undone_at && kind !== "stations";
+  const mayUndo = isOperator && !undone_at;
   return h(
     "details",
     h("summary", h("span.grow", h("strong", name), h("span.muted", about)), undone_at ? badge("Undone") : flaw),

@@ -52,6 +52,7 @@ export async function mergeList(context, onChange) {
   const list = table("Merged stations", merges, 10, [
     ["Station", (merge) => named(merge.name, merge.station_id)],
     ["Counts as", (merge) => h("a", { href: stationAddress(merge.listed_as) }, named(merge.into_name, merge.into))],
+    ["Listed as", (merge) => merge.listed_as, "wide-only"],
     ["Why", ({ reason }) => capitalised(reason ?? UNKNOWN), "wide-only"],
     context.isOperator && ["Actions", (merge) => partButton(context, merge, onChange), "actions"],
   ]);

@@ -22,7 +22,7 @@ pub struct Merger<'a> {
     sets: DisjointSets,
     /// By root: whether the operator parted one of the station's rows from another.
     parted: Vec<bool>,
-    /// Rows from this key on came with the current upload.
+    /// Rows from this index on came with the current upload.
     first_new: u32,
     notes: &'a mut Vec<String>,
 }
@@ -30,47 +30,47 @@ pub struct Merger<'a> {
 impl<'a> Merger<'a> {
     pub fn new(rows: &'a mut [StationRow], first_new: usize, notes: &'a mut Vec<String>) -> Self {
         let (mut sets, mut parted) = (DisjointSets::of(rows), vec![false; rows.len()]);
-        for (key, row) in (0..).zip(rows.iter()) {
-            parted[sets.root(key) as usize] |= row.kept_apart;
+        for (index, row) in (0..).zip(rows.iter()) {
+            parted[sets.root(index) as usize] |= row.kept_apart;
         }
         Self { rows, sets, parted, first_new: first_new as u32, notes }
     }
 
     /// Links two rows, unless they are one station already or the operator keeps them apart.
-    fn join(&mut self, key: u32, into: u32, reason: &str) -> bool {
-        let (a, b) = (self.sets.root(key), self.sets.root(into));
+    fn join(&mut self, index: u32, into: u32, reason: &str) -> bool {
+        let (a, b) = (self.sets.root(index), self.sets.root(into));
         let parted = self.parted[a as usize] || self.parted[b as usize];
         if a == b || (parted && a.max(b) < self.first_new) {
             return false;
         }
-        link(self.rows, key, into, reason);
+        link(self.rows, index, into, reason);
         self.sets.join(a, b);
         self.parted[a.min(b) as usize] = parted;
         true
     }
 
     /// Links the newer of two rows to the older, without a note.
-    pub fn join_quietly(&mut self, key: u32, into: u32, reason: &str) {
-        self.join(key.max(into), key.min(into), reason);
+    pub fn join_quietly(&mut self, index: u32, into: u32, reason: &str) {
+        self.join(index.max(into), index.min(into), reason);
     }
 
     /// Links the rows that share a name, where their places agree.
     pub fn join_on_evidence(&mut self) {
-        let named = (0..).zip(self.rows.iter()).filter_map(|(key, row)| {
-            Some((name_key(row.name.as_deref()?), row.position.map_or(0.0, |[lat, _]| lat), key))
+        let named = (0..).zip(self.rows.iter()).filter_map(|(index, row)| {
+            Some((name_key(row.name.as_deref()?), row.position.map_or(0.0, |[lat, _]| lat), index))
         });
         let mut named: Vec<(String, f64, u32)> = named.collect();
         named.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
         for namesakes in named.chunk_by(|a, b| a.0 == b.0).filter(|namesakes| namesakes.len() > 1) {
-            let keys: Vec<u32> = namesakes.iter().map(|&(.., key)| key).collect();
-            self.join_by_place(&keys);
-            self.join_by_name_alone(&keys);
+            let indexes: Vec<u32> = namesakes.iter().map(|&(.., index)| index).collect();
+            self.join_by_place(&indexes);
+            self.join_by_name_alone(&indexes);
         }
     }
 
-    fn join_by_place(&mut self, keys: &[u32]) {
-        for (at, &a) in keys.iter().enumerate() {
-            for &b in keys[at + 1..].iter().take(NEIGHBOURS) {
+    fn join_by_place(&mut self, indexes: &[u32]) {
+        for (at, &a) in indexes.iter().enumerate() {
+            for &b in indexes[at + 1..].iter().take(NEIGHBOURS) {
                 let (old, new) = (a.min(b), a.max(b));
                 let (first, second) = (&self.rows[old as usize], &self.rows[new as usize]);
                 let Some(reason) = grounds(first, second) else { continue };
@@ -85,17 +85,17 @@ impl<'a> Merger<'a> {
     }
 
     /// Joins a name that has no id yet to the one station that it can mean.
-    fn join_by_name_alone(&mut self, keys: &[u32]) {
-        if keys.len() > NEIGHBOURS {
+    fn join_by_name_alone(&mut self, indexes: &[u32]) {
+        if indexes.len() > NEIGHBOURS {
             return;
         }
-        for &key in keys {
-            let (row, root) = (&self.rows[key as usize], self.sets.root(key));
+        for &index in indexes {
+            let (row, root) = (&self.rows[index as usize], self.sets.root(index));
             if row.has_id || row.merged_into.is_some() {
                 continue;
             }
             let (own, others): (Vec<u32>, Vec<u32>) =
-                keys.iter().partition(|&&other| self.sets.root(other) == root);
+                indexes.iter().partition(|&&other| self.sets.root(other) == root);
             let may_be = |&other: &u32| {
                 let other = &self.rows[other as usize];
                 let metres = row.position.zip(other.position).map(|(a, b)| place::metres(a, b));
@@ -108,7 +108,7 @@ impl<'a> Merger<'a> {
                 && own.iter().all(|&own| !self.rows[own as usize].has_id)
                 && candidates.iter().all(|&other| self.sets.root(other) == self.sets.root(first))
             {
-                self.join(key, first, "the same name, given without an id");
+                self.join(index, first, "the same name, given without an id");
             }
         }
     }

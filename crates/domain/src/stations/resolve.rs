@@ -5,12 +5,14 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::{
+    editions::{Age, take_date},
     error::{Result, check_count, invalid},
     evidence::Merger,
     links::DisjointSets,
     names::name_key,
     row::StationRow,
     sighting::Sighting,
+    vicinity::{REACH_METRES, has_lost_sign},
 };
 use crate::{
     notes::{LISTED, cap},
@@ -19,11 +21,11 @@ use crate::{
 };
 
 /// A change of position under this is GPS jitter, and not a move.
-const MOVE_METRES: f64 = 50.0;
+pub const MOVE_METRES: f64 = 50.0;
 /// Trips must disagree with a station list by this much to overrule it.
 const MOVE_FROM_LISTED_METRES: f64 = 150.0;
 /// An id that comes back further away than this is another station.
-const ELSEWHERE_METRES: f64 = 1000.0;
+pub const ELSEWHERE_METRES: f64 = 1000.0;
 /// Takes the place of [`ELSEWHERE_METRES`] if either position is rounded.
 const ELSEWHERE_ROUNDED_METRES: f64 = 2500.0;
 /// How many rows of one id are compared with a sighting.
@@ -32,12 +34,14 @@ const MOST_PLACES: usize = 16;
 /// What became of an upload's sightings.
 #[derive(Debug, PartialEq)]
 pub struct Resolution {
-    /// The key of each sighting's row.
-    pub keys: Vec<u32>,
+    /// The index of each sighting's row.
+    pub rows: Vec<u32>,
     /// New stations, as users see them: a new id for a known station is not one.
     pub created: usize,
-    /// Merges, and ids that came back elsewhere.
+    /// Merges, ids that came back elsewhere, and what a newer station list overrules.
     pub notes: Vec<String>,
+    /// Where it overrules a station list that may be the newer.
+    pub conflict: Option<String>,
 }
 
 /// Finds or adds each sighting's row, updates names, places and spans, and merges rows on the evidence.
@@ -45,36 +49,47 @@ pub struct Resolution {
 pub fn resolve(rows: &mut Vec<StationRow>, sightings: &[Sighting]) -> Result<Resolution> {
     let known = rows.len();
     let mut resolver = Resolver::new(rows, sightings);
-    let mut keys = vec![0; sightings.len()];
+    let mut indexes = vec![0; sightings.len()];
     let mut short_names = Vec::new();
     // Those with a position go first, so that the others find the right one of an id's rows.
     let (placed, unplaced) =
-        (0..sightings.len()).partition::<Vec<_>, _>(|&index| sightings[index].position.is_some());
-    for index in placed.into_iter().chain(unplaced) {
-        let sighting = &sightings[index];
-        keys[index] = resolver.find_or_add(sighting, sighting.id.as_deref())?;
+        (0..sightings.len()).partition::<Vec<_>, _>(|&sighted| sightings[sighted].position.is_some());
+    for sighted in placed.into_iter().chain(unplaced) {
+        let sighting = &sightings[sighted];
+        indexes[sighted] = resolver.find_or_add(sighting, sighting.id.as_deref())?;
         if let Some(short_name) = &sighting.short_name {
-            short_names.push((resolver.find_or_add(sighting, Some(short_name))?, keys[index]));
+            short_names.push((resolver.find_or_add(sighting, Some(short_name))?, indexes[sighted]));
         }
     }
-    let Resolver { former_names, mut notes, has_new_evidence, .. } = resolver;
+    let Resolver { former_names, mut notes, has_new_evidence, outdated, disputed, .. } = resolver;
     if has_new_evidence || !short_names.is_empty() {
         let renamed = add_former_names(rows, former_names)?;
         let mut merger = Merger::new(rows, known, &mut notes);
         renamed
             .into_iter()
-            .for_each(|(former, key)| merger.join_quietly(former, key, "another name of this id"));
+            .for_each(|(former, index)| merger.join_quietly(former, index, "another name of this id"));
         short_names
             .into_iter()
-            .for_each(|(short, key)| merger.join_quietly(short, key, "a feed gives both ids"));
+            .for_each(|(short, index)| merger.join_quietly(short, index, "a feed gives both ids"));
         if has_new_evidence {
             merger.join_on_evidence();
         }
     }
     let mut sets = DisjointSets::of(rows);
-    let created = (known as u32..rows.len() as u32).filter(|&key| sets.root(key) == key).count();
+    let created = (known as u32..rows.len() as u32).filter(|&index| sets.root(index) == index).count();
     cap(&mut notes, LISTED);
-    Ok(Resolution { keys, created, notes })
+    let [outdated, disputed] = [outdated, disputed].map(|mut ids| {
+        cap(&mut ids, LISTED);
+        (!ids.is_empty()).then(|| ids.join(", "))
+    });
+    notes.extend(outdated.map(|ids| format!("A newer station list says otherwise, and stands, for {ids}.")));
+    let conflict = disputed.map(|ids| {
+        format!(
+            "Two station lists conflict, and no date tells which is newer, for {ids}. The one that came last stands; \
+             if it is the older, undo it, or put each list's date in its file's name."
+        )
+    });
+    Ok(Resolution { rows: indexes, created, notes, conflict })
 }
 
 struct Resolver<'a, 's> {
@@ -86,10 +101,16 @@ struct Resolver<'a, 's> {
     /// For each row, the one before it with the same id.
     earlier: Vec<Option<u32>>,
     centre: Option<Position>,
+    /// Whether the upload as a whole lies where the system does.
+    is_local: bool,
     /// Names that rows go by besides their own, each as a row.
     former_names: Vec<(StationRow, u32)>,
     /// Whether a row, a name or a position is new, which may be grounds for a merge.
     has_new_evidence: bool,
+    /// The ids for which a list differs from a newer one.
+    outdated: Vec<String>,
+    /// The ids for which a list differs from one that may be older or newer.
+    disputed: Vec<String>,
     notes: Vec<String>,
 }
 
@@ -106,22 +127,28 @@ impl<'a, 's> Resolver<'a, 's> {
         );
         let needs_names = sightings.iter().any(|sighting| sighting.id.is_none());
         let mut by_name = HashMap::<_, Option<u32>>::default();
-        let index = |(key, row): (u32, &StationRow)| match row.has_id {
-            true => by_id.get_mut(row.id.as_str())?.replace(key),
-            false if needs_names => by_name.entry(name_key(&row.id)).or_default().replace(key),
+        let sighted = |(index, row): (u32, &StationRow)| match row.has_id {
+            true => by_id.get_mut(row.id.as_str())?.replace(index),
+            false if needs_names => by_name.entry(name_key(&row.id)).or_default().replace(index),
             false => None,
         };
-        let earlier = (0..).zip(rows.iter()).map(index).collect();
+        let earlier = (0..).zip(rows.iter()).map(sighted).collect();
         let positions: Vec<_> = rows.iter().filter_map(|row| row.position).take(99).collect();
         let centre = place::middle(&positions);
+        let positions: Vec<_> = sightings.iter().filter_map(|sighting| sighting.position).take(99).collect();
+        let is_local =
+            centre.zip(place::middle(&positions)).is_some_and(|(a, b)| place::metres(a, b) <= REACH_METRES);
         Self {
             rows,
             by_id,
             by_name,
             earlier,
             centre,
+            is_local,
             former_names: Vec::new(),
             has_new_evidence: false,
+            outdated: Vec::new(),
+            disputed: Vec::new(),
             notes: Vec::new(),
         }
     }
@@ -130,7 +157,7 @@ impl<'a, 's> Resolver<'a, 's> {
     fn find_or_add(&mut self, sighting: &Sighting, id: Option<&'s str>) -> Result<u32> {
         let label =
             id.or(sighting.name.as_deref()).ok_or_else(|| invalid("a station has neither id nor name"))?;
-        let position =
+        let mut position =
             sighting.position.filter(|&at| self.centre.is_none_or(|centre| !place::is_swapped(at, centre)));
         if position != sighting.position {
             self.notes.push(format!(
@@ -141,12 +168,17 @@ impl<'a, 's> Resolver<'a, 's> {
             Some(id) => self.by_id.entry(id).or_default(),
             None => self.by_name.entry(name_key(label)).or_default(),
         };
-        let same_id = std::iter::successors(*newest, |&key| self.earlier[key as usize]).take(MOST_PLACES);
-        let here = same_id.filter(|&key| !is_elsewhere(&self.rows[key as usize], sighting, position));
-        let key = match here.reduce(|a, b| {
-            std::cmp::min_by_key(a, b, |&key| remoteness(&self.rows[key as usize], sighting, position))
+        let same_id = std::iter::successors(*newest, |&index| self.earlier[index as usize]).take(MOST_PLACES);
+        let mut known = same_id.clone().filter_map(|index| self.rows[index as usize].position);
+        if position.take_if(|&mut at| self.is_local && known.any(|known| has_lost_sign(at, known))).is_some()
+        {
+            self.notes.push(format!("The position of {label} has the wrong sign, and was not used."));
+        }
+        let here = same_id.filter(|&index| !is_elsewhere(&self.rows[index as usize], sighting, position));
+        let index = match here.reduce(|a, b| {
+            std::cmp::min_by_key(a, b, |&index| remoteness(&self.rows[index as usize], sighting, position))
         }) {
-            Some(key) => key,
+            Some(index) => index,
             None => {
                 check_count(self.rows.len() + 1)?;
                 if newest.is_some() {
@@ -154,32 +186,59 @@ impl<'a, 's> Resolver<'a, 's> {
                         "{label} is also the id of a station far away; they are two stations."
                     ));
                 }
-                let key = self.rows.len() as u32;
-                self.earlier.push(newest.replace(key));
+                let index = self.rows.len() as u32;
+                self.earlier.push(newest.replace(index));
                 self.rows.push(StationRow {
                     id: label.to_owned(),
                     has_id: id.is_some(),
                     ..StationRow::default()
                 });
                 self.has_new_evidence = true;
-                key
+                index
             }
         };
-        self.update(key, sighting, position);
-        Ok(key)
+        self.update(index, sighting, position);
+        Ok(index)
     }
 
-    fn update(&mut self, key: u32, sighting: &Sighting, position: Option<Position>) {
-        let row = &mut self.rows[key as usize];
-        // A station list speaks of the present.
-        let is_current = sighting.seen.is_none_or(|seen| row.seen.is_none_or(|known| seen.to >= known.to));
-        if position.is_some_and(|position| has_moved(row, sighting, position, is_current)) {
+    fn update(&mut self, index: u32, sighting: &Sighting, position: Option<Position>) {
+        let row = &mut self.rows[index as usize];
+        let moves =
+            row.position.zip(position).is_some_and(|(a, b)| a != b && place::metres(a, b) > MOVE_METRES);
+        let [name_age, position_age, capacity_age] = [
+            (&mut row.listed.name, sighting.name.is_some()),
+            (&mut row.listed.position, position.is_some()),
+            (&mut row.listed.capacity, sighting.capacity.is_some()),
+        ]
+        .map(|(date, is_given)| if is_given { take_date(date, sighting) } else { None });
+        let differences = [
+            name_age.filter(|_| sighting.name != row.name),
+            position_age.filter(|_| moves),
+            capacity_age.filter(|_| sighting.capacity != row.capacity),
+        ];
+        for (age, ids) in [(Age::Older, &mut self.outdated), (Age::Unknown, &mut self.disputed)] {
+            ids.extend(differences.contains(&Some(age)).then(|| row.id.clone()));
+        }
+
+        // A station list speaks of the present, unless a newer one is known.
+        let is_current = |age| {
+            age != Some(Age::Older)
+                && sighting.seen.is_none_or(|seen| row.seen.is_none_or(|known| seen.to >= known.to))
+        };
+        let (has_current_name, has_current_position) = (is_current(name_age), is_current(position_age));
+        let takes_position = |position| match position_age {
+            Some(Age::Older) => false,
+            // However small the move, so that it does not matter which of two lists came first.
+            Some(Age::Newer) => row.position != Some(position),
+            _ => has_moved(row, sighting, position, has_current_position),
+        };
+        if position.is_some_and(takes_position) {
             row.position = position;
             self.has_new_evidence = true;
         }
         if sighting.name.is_some() && sighting.name != row.name {
             let mut other = (sighting.name.clone(), sighting.seen);
-            if is_current || row.name.is_none() {
+            if has_current_name || row.name.is_none() {
                 other = (std::mem::replace(&mut row.name, other.0), row.seen);
             }
             if let (Some(name), seen) = other
@@ -192,11 +251,13 @@ impl<'a, 's> Resolver<'a, 's> {
                     seen,
                     ..StationRow::default()
                 };
-                self.former_names.push((former, key));
+                self.former_names.push((former, index));
             }
             self.has_new_evidence = true;
         }
-        row.capacity = sighting.capacity.or(row.capacity);
+        if capacity_age != Some(Age::Older) {
+            row.capacity = sighting.capacity.or(row.capacity);
+        }
         row.seen = hull(row.seen, sighting.seen);
         row.departed = hull(row.departed, sighting.departed);
     }
@@ -205,7 +266,7 @@ impl<'a, 's> Resolver<'a, 's> {
 /// Whether a sighting of a row's id is of another station. A list's position is a correction, however far,
 /// unless the name has changed too.
 fn is_elsewhere(row: &StationRow, sighting: &Sighting, position: Option<Position>) -> bool {
-    let Some((known, position)) = row.position.zip(position) else { return false };
+    let Some((known, position)) = row.position.zip(position).filter(|(a, b)| a != b) else { return false };
     let metres = place::metres(known, position);
     if metres <= ELSEWHERE_METRES {
         return false;
@@ -253,11 +314,11 @@ fn add_former_names(rows: &mut Vec<StationRow>, names: Vec<(StationRow, u32)>) -
     let mut sets = DisjointSets::of(rows);
     let unnumbered = (0..).zip(rows.iter()).filter(|(_, row)| !row.has_id);
     let mut kept: foldhash::HashSet<_> =
-        unnumbered.map(|(key, row)| (sets.root(key), name_key(&row.id))).collect();
+        unnumbered.map(|(index, row)| (sets.root(index), name_key(&row.id))).collect();
     let mut added = Vec::new();
-    for (former, key) in names {
-        if kept.insert((sets.root(key), name_key(&former.id))) {
-            added.push((rows.len() as u32, key));
+    for (former, index) in names {
+        if kept.insert((sets.root(index), name_key(&former.id))) {
+            added.push((rows.len() as u32, index));
             rows.push(former);
         }
     }

@@ -15,6 +15,8 @@ pub struct Sighting {
     pub capacity: Option<u32>,
     /// A feed's second id for it, which trip files often use.
     pub short_name: Option<String>,
+    /// The year, month or day that its station list is from, where that is known.
+    pub listed: Option<Span>,
     /// From its first to its last hour of any use. Station lists have none.
     pub seen: Option<Span>,
     /// From the first to the last hour in which a trip left it or a record names it.

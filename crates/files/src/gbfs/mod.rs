@@ -13,7 +13,7 @@ pub use status::{Docks, Poll, StationStatus};
 use crate::{
     ReadReport, Upload,
     error::{Result, invalid},
-    stations::{list, sightings::Sightings},
+    stations::list,
     table::{Header, Row, cell, read_tables, require_readable},
 };
 
@@ -91,7 +91,7 @@ pub fn read_gbfs(upload: &Upload, now: Timestamp) -> Result<Gbfs> {
         ttl = ttl_seconds(table.header.detail("ttl"));
         match layout {
             Layout::Information(layout) => {
-                layout.read(table, stations.get_or_insert_with(Sightings::default))
+                layout.read(table, stations.get_or_insert_with(list::Lists::default))
             }
             Layout::Status(layout) => layout.read(table, now, statuses.get_or_insert_default()),
             Layout::Empty => Ok(()),

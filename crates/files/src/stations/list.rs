@@ -1,10 +1,14 @@
 //! Lists of stations, from a table or GBFS `station_information`.
 
-use dockcast_domain::stations::Sighting;
+use dockcast_domain::{
+    stations::{Sighting, check_count, later_date},
+    time::Span,
+};
 use foldhash::HashMap;
 
 use super::{
     columns::StationColumns,
+    dates::date_in,
     sightings::{Sightings, StationUse, same_id},
 };
 use crate::{
@@ -13,10 +17,29 @@ use crate::{
     table::{Header, LeftOut, Table, read_tables, require_readable, require_rows},
 };
 
+/// The names of a column, or of a value beside the rows, that says when the list was made.
+const DATES: [&str; 10] = [
+    "lastupdated",
+    "lastupdate",
+    "updated",
+    "updatedat",
+    "asof",
+    "asofdate",
+    "snapshotdate",
+    "validfrom",
+    "date",
+    "year",
+];
+
+/// The lists in an upload, each with its date.
+#[derive(Default)]
+pub struct Lists(Vec<(Option<Span>, Sightings)>);
+
 pub struct Layout {
     station: StationColumns,
     capacity: Option<usize>,
     short_name: Option<usize>,
+    date: Option<usize>,
 }
 
 impl Layout {
@@ -37,37 +60,47 @@ impl Layout {
             }
             _ => {}
         }
-        Ok(Self { station, capacity, short_name: header.find(&["shortname"]) })
+        Ok(Self { station, capacity, short_name: header.find(&["shortname"]), date: header.find(&DATES) })
     }
 
-    pub fn read(&self, mut table: Table, stations: &mut Sightings) -> Result<()> {
-        let mut left_out = LeftOut::default();
-        table.read_most(&mut [(stations, &mut left_out)], |(stations, left_out), row| {
-            let (capacity, short_name) =
-                (left_out.or_none(row.count(self.capacity)), row.label(self.short_name)?);
-            if let Some(id) = self.station.id.filter(|&id| row.raw(id).eq_ignore_ascii_case(b"total")) {
-                return Err(row.fault(id, "starts a row of totals; remove it"));
-            }
-            let index = stations.find(row, &self.station)?;
-            let Some(station) = stations.get_mut(index) else {
-                return Err(row.fault(self.station.id.or(self.station.name).unwrap_or(0), "names no station"));
-            };
-            // Feeds give a capacity of 0 for stations that they have not measured.
-            station.capacity = capacity.filter(|&docks| docks > 0).or(station.capacity);
-            station.short_name = short_name.or(station.short_name.take());
-            // A station's last row gives its position.
-            let rank = u64::from(u32::MAX).saturating_sub(row.line);
-            stations.visit(index, row, &self.station, StationUse { hour: None, departs: true, rank });
-            Ok(())
-        })?;
+    pub fn read(&self, mut table: Table, lists: &mut Lists) -> Result<()> {
+        // A list is at least as new as any date in it, or in its name.
+        let stated = DATES.iter().find_map(|name| date_in(table.header.detail(name)?));
+        let mut date = later_date(stated, date_in(table.header.file()));
+        let (mut stations, mut left_out) = (Sightings::default(), LeftOut::default());
+        table.read_most(
+            &mut [(&mut stations, &mut date, &mut left_out)],
+            |(stations, date, left_out), row| {
+                **date = later_date(**date, row.text(self.date).as_deref().and_then(date_in));
+                let (capacity, short_name) =
+                    (left_out.or_none(row.count(self.capacity)), row.label(self.short_name)?);
+                if let Some(id) = self.station.id.filter(|&id| row.raw(id).eq_ignore_ascii_case(b"total")) {
+                    return Err(row.fault(id, "starts a row of totals; remove it"));
+                }
+                let index = stations.find(row, &self.station)?;
+                let Some(station) = stations.get_mut(index) else {
+                    return Err(
+                        row.fault(self.station.id.or(self.station.name).unwrap_or(0), "names no station")
+                    );
+                };
+                // Feeds give a capacity of 0 for stations that they have not measured.
+                station.capacity = capacity.filter(|&docks| docks > 0).or(station.capacity);
+                station.short_name = short_name.or(station.short_name.take());
+                // A station's last row gives its position.
+                let rank = u64::from(u32::MAX).saturating_sub(row.line);
+                stations.visit(index, row, &self.station, StationUse { hour: None, departs: true, rank });
+                Ok(())
+            },
+        )?;
         left_out.report(table.report);
-        Ok(())
+        lists.0.push((date, stations));
+        Ok(check_count(lists.0.iter().map(|(_, stations)| stations.count()).sum())?)
     }
 }
 
-/// Reads stations' ids, names, positions and capacities.
+/// Reads stations' ids, names, positions and capacities. Of several lists in an archive, the oldest comes first.
 pub fn read_station_list(upload: &Upload) -> Result<(Vec<Sighting>, ReadReport)> {
-    let mut stations = Sightings::default();
+    let mut stations = Lists::default();
     let mut report =
         read_tables(upload, Layout::recognise, |layout, table| layout.read(table, &mut stations))?;
     require_rows(&report)?;
@@ -75,16 +108,25 @@ pub fn read_station_list(upload: &Upload) -> Result<(Vec<Sighting>, ReadReport)>
     Ok((finish(stations, &mut report)?, report))
 }
 
-pub fn finish(stations: Sightings, report: &mut ReadReport) -> Result<Vec<Sighting>> {
-    let (mut stations, _) = Sightings::join(vec![stations], same_id, report)?;
-    report.duplicates = (report.rows - report.unreadable).saturating_sub(stations.len() as u64);
-    // A short name is an id only if nothing else in the list goes by it.
+pub fn finish(Lists(mut lists): Lists, report: &mut ReadReport) -> Result<Vec<Sighting>> {
+    lists.sort_by_key(|(date, _)| *date);
+    let mut all = Vec::new();
+    for (listed, stations) in lists {
+        let (mut stations, _) = Sightings::join(vec![stations], same_id, report)?;
+        drop_shared_short_names(&mut stations);
+        all.extend(stations.into_iter().map(|station| Sighting { listed, ..station }));
+    }
+    report.duplicates = (report.rows - report.unreadable).saturating_sub(all.len() as u64);
+    Ok(all)
+}
+
+/// A short name is an id only if nothing else in the list goes by it.
+fn drop_shared_short_names(stations: &mut [Sighting]) {
     let mut uses = HashMap::<String, u32>::default();
     for label in stations.iter().flat_map(|station| [&station.id, &station.short_name]).flatten() {
         *uses.entry(label.clone()).or_default() += 1;
     }
-    for station in &mut stations {
+    for station in stations {
         station.short_name.take_if(|short_name| uses[short_name] > 1);
     }
-    Ok(stations)
 }

@@ -93,6 +93,10 @@ impl Sightings {
         self.stations.get(index as usize).map_or(0, |station| station.token)
     }
 
+    pub fn count(&self) -> usize {
+        self.stations.len()
+    }
+
     pub fn get_mut(&mut self, index: u32) -> Option<&mut Sighting> {
         self.stations.get_mut(index as usize).map(|station| &mut station.sighting)
     }

@@ -55,6 +55,11 @@ impl Header {
         self.details.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
+    /// The path of its table within the upload; empty for the upload itself.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
     /// Names a line for a message.
     pub fn locate(&self, line: u64) -> String {
         format!("{} {} {line}", self.file, self.unit).trim_start().to_owned()

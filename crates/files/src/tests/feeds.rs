@@ -39,7 +39,8 @@ fn every_gbfs_version_and_a_list_give_the_same_station() {
             "short_name": [{"text": "4410.10", "language": "en"}], "capacity": 19, "rental_uris": {"ios": "x"}}"#,
     ] {
         let found = feed(station).unwrap();
-        assert_eq!((found.feed, found.ttl_seconds), (Feed::Information(expected.clone()), 15));
+        let dated = Sighting { listed: crate::date_in("2025-03-04"), ..expected[0].clone() };
+        assert_eq!((found.feed, found.ttl_seconds), (Feed::Information(vec![dated]), 15));
     }
     let list = "Stations\nID;Name;Short name;Latitude;Longitude;Docks\n72;Elm St;4410.10;40,7123;-74,0456;19";
     assert_eq!(read_station_list(&upload(list)).unwrap().0, expected);

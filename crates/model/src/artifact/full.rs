@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use dockcast_domain::{stations::MOST_STATIONS, time::Hour};
+use dockcast_domain::{
+    stations::{MOST_STATIONS, Remembered},
+    time::Hour,
+};
 
 use super::{
     archive::{Archive, Result},
@@ -22,7 +25,7 @@ use crate::{
     error::ModelError,
     full::{
         forecast::{FlowPredictor, Predictors},
-        model::{FittedStation, FullModel},
+        model::FullModel,
         state::LearntState,
     },
     opening_hours::OpeningHours,
@@ -75,14 +78,14 @@ pub fn exchange([anchor, transport, predictor]: &mut [Archive; 3], model: &mut F
     })
 }
 
-fn stations(archive: &mut Archive, stations: &mut Vec<FittedStation>) -> Result {
+fn stations(archive: &mut Archive, stations: &mut Vec<Remembered>) -> Result {
     if let Some(ids) =
         archive.exchange("stations/ids", || stations.iter().map(|station| station.ids.clone()).collect())?
     {
         if ids.len() > MOST_STATIONS {
             return Err(archive.refusal("stations/ids", &format!("has more than {MOST_STATIONS} stations")));
         }
-        *stations = ids.into_iter().map(|ids| FittedStation { ids, position: None }).collect();
+        *stations = ids.into_iter().map(|ids| Remembered { ids, position: None }).collect();
     }
     let own = || stations.iter().map(|station| station.position.map_or(Vec::new(), Vec::from)).collect();
     let Some(positions) = archive.exchange("stations/positions", own)? else { return Ok(()) };

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use dockcast_domain::time::{DAY, WEEK};
+use dockcast_domain::{
+    stations::Remembered,
+    time::{DAY, WEEK},
+};
 use ndarray::Array2;
 
 use super::{
     forecast::{FlowPredictor, Predictors},
-    model::{FittedStation, FullModel},
+    model::FullModel,
     replay,
     state::{LearntState, SystemState},
 };
@@ -89,9 +92,10 @@ pub fn fit(
         reports.push(done.report);
     }
     progress("predictor", 1.0)?;
-    let stations = stations
-        .iter()
-        .map(|station| FittedStation { ids: station.ids.clone(), position: finite_position(station) });
+    let stations = stations.iter().map(|station| Remembered {
+        ids: station.own_ids().map(Into::into).collect(),
+        position: finite_position(station),
+    });
     let predictors = Predictors { anchor_only: settings.method == Method::AnchorOnly, flows: predictors };
     let model = FullModel { stations: stations.collect(), prior, mappings, predictors: Arc::new(predictors) };
     if !model.is_valid() {

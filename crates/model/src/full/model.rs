@@ -1,8 +1,11 @@
 //! What an adaptation of preset `full` leaves.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
-use dockcast_domain::{place::Position, stations::Station};
+use dockcast_domain::{
+    stations::{Remembered, Station, recall},
+    time::Span,
+};
 
 use super::{
     forecast::{FlowPredictor, FullState, Predictors},
@@ -14,19 +17,11 @@ use crate::{anchor::total::weather::WeatherState, predictor::flow::FlowState, tr
 #[derive(Clone, Debug)]
 pub struct FullModel {
     /// The station of each column of `prior`.
-    pub(crate) stations: Vec<FittedStation>,
+    pub(crate) stations: Vec<Remembered>,
     /// The anchor's fitted settings, and its state at the start of the target window.
     pub(crate) prior: LearntState,
     pub(crate) mappings: Vec<Mapping>,
     pub(crate) predictors: Arc<Predictors>,
-}
-
-/// A station as it was when the model was fitted.
-#[derive(Clone, Debug, PartialEq)]
-pub struct FittedStation {
-    pub ids: Vec<String>,
-    /// None if it was unknown, or if the model was stored in format 1.
-    pub position: Option<Position>,
 }
 
 impl FullModel {
@@ -38,13 +33,15 @@ impl FullModel {
             && self.predictors.flows.iter().all(FlowPredictor::is_valid)
     }
 
-    /// The state at the start of the target window. Each station is found among the fit's by any of its ids.
+    /// The state at the start of the target window, for the stations of the fit or some like them.
+    #[cfg(test)]
     pub(crate) fn prior_state(&self, stations: &[Station]) -> FullState {
-        let known: HashMap<&String, usize> = (self.stations.iter().enumerate())
-            .flat_map(|(column, station)| station.ids.iter().map(move |id| (id, column)))
-            .collect();
-        let columns: Vec<Option<usize>> =
-            stations.iter().map(|station| station.ids.iter().find_map(|id| known.get(id).copied())).collect();
+        self.prior_state_since(stations, dockcast_domain::time::ACCEPTED)
+    }
+
+    /// The state at the start of the target window, for a model that was fitted within `fitted_on`.
+    pub(crate) fn prior_state_since(&self, stations: &[Station], fitted_on: Span) -> FullState {
+        let columns = recall(&self.stations, fitted_on, stations);
         self.start(stations, self.prior.weather.clone(), |flow| flow.reindexed(&columns))
     }
 
