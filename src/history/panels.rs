@@ -8,7 +8,7 @@ use super::{History, Presence, counts, covariates};
 use crate::error::{Error, Result};
 
 /// 320 MB for both flows: 22,000 stations for ten weeks, or 2,200 for two years.
-const MAX_PANEL_CELLS: usize = 40_000_000;
+pub const MAX_PANEL_CELLS: usize = 40_000_000;
 /// A station that would have had more trips than this before its first was not yet open.
 const TRIPS_MISSED_BY_CHANCE: f32 = 7.0;
 

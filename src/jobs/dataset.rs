@@ -9,11 +9,18 @@ use crate::{
     history::{History, Presence, panels},
 };
 
+/// The hours that a model is fitted on.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Windows {
+    pub source: Option<Span>,
+    pub lead_in: Option<Span>,
+    pub target: Span,
+}
+
 /// A dataset of only the stations that were open at some time in it.
 pub struct Training {
     pub dataset: Dataset,
-    pub source: Option<Span>,
-    pub target: Span,
+    pub windows: Windows,
     /// Each of the dataset's stations, as an index into the system's.
     pub stations: Vec<usize>,
     /// By the operator's own ids.
@@ -23,14 +30,16 @@ pub struct Training {
 }
 
 impl Training {
-    pub async fn load(history: &History, source: Option<Span>, target: Span) -> Result<Self> {
-        let earlier = async {
-            match source {
-                Some(span) => panels::with_hindsight(history, span).await.map(|weeks| Some(weeks.panel)),
-                None => Ok(None),
-            }
+    pub async fn load(history: &History, windows: Windows) -> Result<Self> {
+        let optional = async |span: Option<Span>| match span {
+            Some(span) => panels::with_hindsight(history, span).await.map(|weeks| Some(weeks.panel)),
+            None => Ok(None),
         };
-        let (earlier, mut later) = tokio::try_join!(earlier, panels::with_hindsight(history, target))?;
+        let (earlier, lead_in, mut later) = tokio::try_join!(
+            optional(windows.source),
+            optional(windows.lead_in),
+            panels::with_hindsight(history, windows.target)
+        )?;
         if later.panel.arrivals.as_ref().is_some_and(|counts| !counts.iter().any(|&count| count > 0.0)) {
             later.panel.arrivals = None;
         }
@@ -44,11 +53,12 @@ impl Training {
         let dataset = Dataset {
             stations: stations.iter().map(|&station| history.stations[station].clone()).collect(),
             source: earlier.map(|panel| columns(panel, &stations)),
+            lead_in: lead_in.map(|panel| columns(panel, &stations)),
             target: columns(later.panel, &stations),
         };
         let own_id = |&station: &usize| history.stations[station].own_ids().next().map(Into::into);
         let open_at_start = later.open_at_start.iter().filter_map(own_id).collect();
-        Ok(Self { dataset, source, target, stations, open_at_start, presence: later.presence })
+        Ok(Self { dataset, windows, stations, open_at_start, presence: later.presence })
     }
 }
 

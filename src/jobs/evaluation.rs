@@ -7,7 +7,12 @@ use dockcast_model::{self, Experiment, Method, MethodScores, Preset, Settings, T
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Origin, dataset, dataset::Training, status::Status, windows};
+use super::{
+    Origin, dataset,
+    dataset::{Training, Windows},
+    status::Status,
+    windows,
+};
 use crate::{
     error::{Error, Result},
     history::{History, panels},
@@ -131,7 +136,7 @@ pub(super) async fn run(app: &App, history: &History, job: &Job, status: &Arc<St
     let Plan { source, target, test } = serde_json::from_value(job.plan.clone())?;
     let experiment = serde_json::from_value::<EvaluationRequest>(job.request.clone())?.experiment()?;
     let (preset, seeds) = (experiment.preset, experiment.seeds);
-    let mut training = Training::load(history, source, target).await?;
+    let mut training = Training::load(history, Windows { source, lead_in: None, target }).await?;
     let in_use = training.presence.in_use(history);
     let active: Vec<_> = training.stations.iter().map(|&station| in_use[station]).collect();
     let stations = active.iter().filter(|&&active| active).count();

@@ -1,14 +1,15 @@
 //! Chooses and checks the hours that a job works on.
 
-use dockcast_domain::time::{ACCEPTED, DAY, Hour, Span, WindowRequest};
+use dockcast_domain::time::{ACCEPTED, DAY, Hour, Span, WEEK, WindowRequest};
 
 use crate::{
     error::{Error, Result},
-    history::{History, season},
+    history::{History, panels, season},
 };
 
 pub const FEWEST_TARGET_HOURS: usize = 48;
 
+const LEAD_IN_HOURS: Hour = 8 * WEEK;
 const LONGEST_DAYS: usize = 800;
 
 /// From the first to the last hour that can be learnt from.
@@ -54,6 +55,15 @@ pub fn source(history: &History, asked: Option<&WindowRequest>, target: Span) ->
         return Ok(Some(require_order(history, ("source", source), ("target", target))?));
     }
     Ok(season::earlier(history, target))
+}
+
+/// The eight weeks before the target, which the champion has seen and a challenger would otherwise not know.
+/// Without a source they are the last eight weeks of data, however long ago, as after a closed winter.
+pub fn lead_in(history: &History, source: Option<Span>, target: Span) -> Option<Span> {
+    let since = source.map_or(ACCEPTED.from, |source| source.to);
+    let end = if source.is_some() { target.from } else { history.extent(Span::new(since, target.from))?.to };
+    let hours = LEAD_IN_HOURS.min((panels::MAX_PANEL_CELLS / history.stations.len().max(1)) as Hour);
+    history.extent(Span::new(since.max(end - hours), end))
 }
 
 /// Returns the earlier span.

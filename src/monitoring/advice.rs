@@ -8,12 +8,15 @@ use utoipa::ToSchema;
 use crate::{
     error::Result,
     serving::Forecaster,
+    store,
     store::issued::{DayScores, IssuedDay},
 };
 
 const JUDGED_DAYS: usize = 14;
 const FEWEST_DAYS: usize = 7;
 const MAX_AGE: Hour = 365 * DAY;
+/// Once a new model has lost to the champion, another has little chance before this much more data has come.
+const RETRY_AFTER: Hour = 28 * DAY;
 /// Limits on the median day, so that a storm or two do not count as drift.
 const MAX_LOSS_OVER_BASELINE: f64 = 1.02;
 const MAX_BIAS: f64 = 0.2;
@@ -53,7 +56,8 @@ pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advic
         return Ok(Advice { due: true, reason: "There is no model yet. Import data, then adapt.".into() });
     };
     let fitted_until = forecaster.model(None).await?.recipe.target.to;
-    let age = history.extent(ACCEPTED).map_or(0, |data| data.to - fitted_until);
+    let data_end = history.extent(ACCEPTED).map_or(fitted_until, |data| data.to);
+    let age = data_end - fitted_until;
     let days: Vec<_> =
         judged(days, Some(id)).iter().map(|day| (day.model.scores(), day.baseline.scores())).collect();
     let median = |measure: fn(&Scores, &Scores) -> Option<f64>| {
@@ -80,6 +84,15 @@ pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advic
             .map(|coverage| format!("its 80% ranges hold only {:.0}% of the counts", 100.0 * coverage)),
     ];
     let findings: Vec<_> = findings.into_iter().flatten().collect();
+    if !findings.is_empty()
+        && let Some(tried) = store::jobs::last_beaten_challenger(&history.pool, history.system.id, id).await?
+        && data_end - tried < RETRY_AFTER
+    {
+        let (findings, date) = (findings.join("; "), history.clock.date(tried - 1));
+        let reason =
+            format!("No need to re-adapt yet: {findings}, but a new model on the data to {date} was worse.");
+        return Ok(Advice { due: false, reason });
+    }
     let reason = match (findings.is_empty(), days.len()) {
         (false, _) => format!("Re-adapt: {}.", findings.join("; ")),
         (true, scored @ ..FEWEST_DAYS) => {

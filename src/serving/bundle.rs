@@ -90,7 +90,7 @@ impl Bundle {
         let is_sound =
             |span: &dockcast_domain::time::Span| !span.is_empty() && span.intersect(ACCEPTED) == *span;
         if parts.len() != 3
-            || !recipe.source.iter().chain([&recipe.target]).all(is_sound)
+            || !recipe.source.iter().chain(&recipe.lead_in).chain([&recipe.target]).all(is_sound)
             || !ACCEPTED.contains(recipe.data_end)
         {
             return Err(invalid("its list of parts or its windows are wrong"));

@@ -1,5 +1,6 @@
 //! The durable queue. Leases run on the database's clock, and the attempt number fences each worker's writes.
 
+use dockcast_domain::time::Hour;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sqlx::{FromRow, PgPool};
@@ -225,4 +226,16 @@ pub async fn is_adapting(pool: &PgPool, system_id: i32) -> Result<bool> {
         "select exists (select from jobs where system_id = $1 and kind = 'adaptation' and state in ('queued', 'running'))",
     );
     Ok(query.bind(system_id).fetch_one(pool).await?)
+}
+
+/// Where the target ended in the latest adaptation with default settings whose model was worse than `champion`.
+pub async fn last_beaten_challenger(pool: &PgPool, system_id: i32, champion: i64) -> Result<Option<Hour>> {
+    let query = sqlx::query_scalar(
+        "select max((plan #>> '{target,to}')::integer) from jobs
+         where system_id = $1 and kind = 'adaptation' and result #>> '{contest,outcome}' = 'worse'
+           and (result #>> '{contest,champion}')::bigint = $2 and result ->> 'method' = 'gen-rotda'
+           and coalesce(request ->> 'preset', 'full') = 'full'
+           and coalesce(request ->> 'source', request ->> 'target', request ->> 'tuning') is null",
+    );
+    Ok(query.bind(system_id).bind(champion).fetch_one(pool).await?)
 }

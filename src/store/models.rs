@@ -14,6 +14,9 @@ use crate::error::{Error, Result};
 pub struct Recipe {
     pub settings: Settings,
     pub source: Option<Span>,
+    /// The weeks before the target that its prior has taken in.
+    #[serde(default)]
+    pub lead_in: Option<Span>,
     pub target: Span,
     /// Where the system's data ended when the model was made.
     pub data_end: Hour,

@@ -142,3 +142,32 @@ async fn the_report_compares_like_dates_and_lists_the_stations_that_opened_and_c
         (vec![json!("S001")], vec![json!("S005")], 10)
     );
 }
+
+#[tokio::test]
+async fn a_new_model_knows_the_weeks_before_its_target() {
+    let app = TestApp::start().await;
+    app.post("records", city().records_csv(span("2024-10-01", "2024-11-01"))).await.ok();
+    app.post("records", city().records_csv(span("2025-04-01", "2025-04-04"))).await.ok();
+    assert_eq!(app.adapt(json!({})).await["target"]["from"], "2025-04-01T00:00:00-04:00");
+    let first_days = app.total("totals?from=2025-04-01&hours=72", "departures_mean").await;
+    let ratio = first_days / app.total("records?from=2025-04-01", "departures").await;
+    assert!((0.7..1.4).contains(&ratio), "{ratio}");
+}
+
+#[tokio::test]
+async fn a_re_adaptation_that_lost_is_not_recommended_again_until_more_data_has_come() {
+    let app = TestApp::start().await;
+    app.post("records", city().records_csv(span("2024-01-01", "2024-01-15"))).await.ok();
+    app.adapt(json!({})).await;
+    app.post("records", city().records_csv(span("2025-04-01", "2025-04-15"))).await.ok();
+    let is_due = async || app.get("monitoring").await.json()["recommendation"]["due"].take();
+    app.adapt(weak()).await;
+    assert_eq!(is_due().await, true, "an experiment says nothing about a default re-adaptation");
+    // No simulated year makes a default model lose for certain, so the experiment's loss is recorded as one's.
+    app.database
+        .execute("update jobs set request = '{}', result = result || '{\"method\": \"gen-rotda\"}'")
+        .await;
+    assert_eq!(is_due().await, false);
+    app.post("records", city().records_csv(span("2025-05-12", "2025-05-14"))).await.ok();
+    assert_eq!(is_due().await, true);
+}

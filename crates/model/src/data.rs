@@ -64,6 +64,8 @@ pub struct Dataset {
     pub stations: Vec<Station>,
     /// The earlier year; absent where there is none.
     pub source: Option<Panel>,
+    /// The weeks between the source and the target. Preset `full` takes them into its prior, and fits nothing on them.
+    pub lead_in: Option<Panel>,
     /// The recent window, to which the model is adapted.
     pub target: Panel,
 }

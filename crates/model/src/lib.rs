@@ -42,6 +42,7 @@
 //! let dataset = Dataset {
 //!     stations: ["a", "b", "c"].map(|id| Station { ids: vec![id.into()], ..Station::default() }).into(),
 //!     source: Some(week(start - 52 * 168, 2.0)),
+//!     lead_in: None,
 //!     target: week(start, 4.0),
 //! };
 //!

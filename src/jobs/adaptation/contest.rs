@@ -15,7 +15,12 @@ use super::{
 use crate::{
     error::Result,
     history::History,
-    jobs::{dataset::Training, status::Status, windows, windows::FEWEST_TARGET_HOURS},
+    jobs::{
+        dataset::{Training, Windows},
+        status::Status,
+        windows,
+        windows::FEWEST_TARGET_HOURS,
+    },
     serving::StoredModel,
 };
 
@@ -77,32 +82,34 @@ pub async fn challenge(
             "the target is too short to hold hours back for a comparison. Promote it by hand if you want it.";
         return Ok(Verdict { fitted, wins: false, grounds: grounds.into(), contest: None });
     };
-    let training = Arc::new(Training::load(history, plan.source, trial_target).await?);
+    let training = Arc::new(Training::load(history, plan.windows(trial_target)).await?);
     let trial = fit(history, training.clone(), settings, status, third(0.0)).await??;
     status.reach("comparing", third(0.0).end);
     let ours = held_back.score(&trial.model).await?;
 
     // A champion that cannot be fitted again here, as one from another installation, is met as it is. That favours it.
     let recipe = &champion.recipe;
-    let has_source = recipe.source.is_none_or(|source| history.extent(source) == Some(source));
+    let has_earlier_windows =
+        recipe.source.iter().chain(&recipe.lead_in).all(|&span| history.extent(span) == Some(span));
     let refit_target =
-        without_held_back(recipe.target).filter(|_| recipe.target.to > held_from && has_source);
-    let refit = match refit_target.map(|target| (recipe.source, target)) {
-        None => None,
-        Some(windows) if windows == (plan.source, trial_target) && recipe.settings == *settings => {
-            Some(ours.clone())
-        }
-        Some(windows) => {
-            let training = match windows == (plan.source, trial_target) {
-                true => training,
-                false => Arc::new(Training::load(history, windows.0, windows.1).await?),
-            };
-            match fit(history, training, &recipe.settings, status, third(1.0)).await? {
-                Ok(refit) => Some(held_back.score(&refit.model).await?),
-                Err(_) => None,
+        without_held_back(recipe.target).filter(|_| recipe.target.to > held_from && has_earlier_windows);
+    let refit =
+        match refit_target.map(|target| Windows { source: recipe.source, lead_in: recipe.lead_in, target }) {
+            None => None,
+            Some(windows) if windows == training.windows && recipe.settings == *settings => {
+                Some(ours.clone())
             }
-        }
-    };
+            Some(windows) => {
+                let training = match windows == training.windows {
+                    true => training,
+                    false => Arc::new(Training::load(history, windows).await?),
+                };
+                match fit(history, training, &recipe.settings, status, third(1.0)).await? {
+                    Ok(refit) => Some(held_back.score(&refit.model).await?),
+                    Err(_) => None,
+                }
+            }
+        };
     let refitted = refit.is_some();
     let theirs = match refit {
         Some(days) => days,

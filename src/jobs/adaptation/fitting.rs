@@ -9,7 +9,11 @@ use serde::{Deserialize, Serialize};
 use crate::{
     error::Result,
     history::History,
-    jobs::{dataset::Training, status::Status, windows},
+    jobs::{
+        dataset::{Training, Windows},
+        status::Status,
+        windows,
+    },
     serving::StoredModel,
     store::models::Recipe,
 };
@@ -18,12 +22,21 @@ use crate::{
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
     pub source: Option<Span>,
+    #[serde(default)]
+    pub lead_in: Option<Span>,
     pub target: Span,
     /// More than one for `auto`.
     pub candidates: Vec<Settings>,
     /// The model is not to be promoted, however good.
     #[serde(default)]
     pub is_experiment: bool,
+}
+
+impl Plan {
+    /// Its windows, with this target.
+    pub fn windows(&self, target: Span) -> Windows {
+        Windows { source: self.source, lead_in: self.lead_in, target }
+    }
 }
 
 pub struct Fitted {
@@ -39,7 +52,7 @@ pub async fn fit_on(
     status: &Arc<Status>,
     part: Range<f32>,
 ) -> Result<Fitted> {
-    let training = Arc::new(Training::load(history, plan.source, target).await?);
+    let training = Arc::new(Training::load(history, plan.windows(target)).await?);
     Ok(fit(history, training, settings, status, part).await??)
 }
 
@@ -52,8 +65,9 @@ pub async fn fit(
 ) -> Result<Result<Fitted, ModelError>> {
     let recipe = Recipe {
         settings: settings.clone(),
-        source: training.source,
-        target: training.target,
+        source: training.windows.source,
+        lead_in: training.windows.lead_in,
+        target: training.windows.target,
         data_end: windows::all_data(history)?.to,
         open_at_start: training.open_at_start.clone(),
     };

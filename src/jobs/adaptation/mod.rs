@@ -97,11 +97,15 @@ pub async fn start(
     let candidates = methods.into_iter().map(settings).collect::<Result<_, _>>()?;
     let target = windows::target(history, request.target.as_ref(), windows::all_data(history)?.to)?;
     let source = windows::source(history, request.source.as_ref(), target)?;
+    let lead_in = windows::lead_in(history, source, target).filter(|_| request.target.is_none());
     super::queue::enqueue(
         app,
         history,
         JobKind::Adaptation,
-        (request, Plan { source, target, candidates, is_experiment: request.promote == Some(false) }),
+        (
+            request,
+            Plan { source, lead_in, target, candidates, is_experiment: request.promote == Some(false) },
+        ),
         origin,
     )
     .await

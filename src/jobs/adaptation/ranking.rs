@@ -33,7 +33,7 @@ pub(super) async fn rank(
 ) -> Result<(Settings, Vec<Rank>)> {
     let mut held_back = Holdout::new(history, holdout::before(plan.target.to, plan.target));
     let training = Arc::new(
-        Training::load(history, plan.source, Span::new(plan.target.from, held_back.span.from)).await?,
+        Training::load(history, plan.windows(Span::new(plan.target.from, held_back.span.from))).await?,
     );
     let step = (part.end - part.start) / plan.candidates.len() as f32;
     let (mut ranked, mut last_failure) = (Vec::new(), Error::Internal);

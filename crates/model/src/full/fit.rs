@@ -76,6 +76,15 @@ pub fn fit(
         }
         None => vec![Vec::new(); flow_count],
     };
+    if let Some(lead_in) = dataset.lead_in.as_ref().filter(|lead_in| first_known_hour(lead_in).is_some()) {
+        system.learnt.flows.iter_mut().for_each(|flow| flow.resume_at(&lead_in.covariates[0]));
+        for (row, covariates) in lead_in.covariates.iter().enumerate() {
+            system.observe(
+                covariates,
+                [Some(lead_in.departures.row(row)), lead_in.arrivals.as_ref().map(|counts| counts.row(row))],
+            );
+        }
+    }
     system.learnt.flows.iter_mut().for_each(|flow| flow.resume_at(&target.covariates[0]));
     let prior = system.learnt.clone();
     progress("anchor", 0.4)?;
@@ -109,7 +118,7 @@ fn check_shapes(dataset: &Dataset) -> Result<(), ModelError> {
         let mut flows = panel.arrivals.iter().chain([&panel.departures]);
         flows.all(|counts| counts.dim() == (panel.covariates.len(), dataset.stations.len()))
     };
-    let sound = dataset.source.iter().chain([&dataset.target]).all(fits);
+    let sound = dataset.source.iter().chain(&dataset.lead_in).chain([&dataset.target]).all(fits);
     sound
         .then_some(())
         .ok_or_else(|| ModelError::Invalid("counts must have a row an hour and a column a station".into()))

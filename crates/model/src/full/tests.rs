@@ -52,7 +52,7 @@ fn drawn(hours: Vec<Covariates>, rate: impl Fn(&Covariates, usize) -> f32) -> Pa
 fn town() -> Dataset {
     let [source, target] =
         [SOURCE_START, TARGET_START].map(|start| drawn(consecutive(start, 2 * WEEK), usual_rate));
-    Dataset { stations: stations(STATIONS), source: Some(source), target }
+    Dataset { stations: stations(STATIONS), lead_in: None, source: Some(source), target }
 }
 
 fn edited(edit: impl Fn(&mut Panel)) -> Dataset {
@@ -134,7 +134,7 @@ fn the_same_data_and_seed_give_the_same_bytes() {
 fn two_days_without_a_source_or_positions_are_enough() {
     let stations =
         stations(STATIONS).into_iter().map(|station| Station { position: None, ..station }).collect();
-    let dataset = Dataset { stations, source: None, target: town().target.rows(0..48) };
+    let dataset = Dataset { stations, lead_in: None, source: None, target: town().target.rows(0..48) };
     assert_near(against_usual(&day_from(&serving(&dataset), TARGET_START + 48)), 1.0, 0.2);
 }
 

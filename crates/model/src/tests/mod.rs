@@ -48,7 +48,12 @@ fn panel(from: Hour, hours: Hour) -> Panel {
 
 fn town() -> Dataset {
     let stations = (0..STATIONS).map(|place| station_at(place as f64)).collect();
-    Dataset { stations, source: Some(panel(THIS_YEAR - 52 * WEEK, 2 * WEEK)), target: panel(THIS_YEAR, WEEK) }
+    Dataset {
+        stations,
+        lead_in: None,
+        source: Some(panel(THIS_YEAR - 52 * WEEK, 2 * WEEK)),
+        target: panel(THIS_YEAR, WEEK),
+    }
 }
 
 fn small_samples() -> Tuning {
