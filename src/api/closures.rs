@@ -144,6 +144,7 @@ pub async fn declare_closure(
 ) -> Result<(StatusCode, Json<Closure>)> {
     let history = app.systems.latest_history(&path.system).await?;
     let span = history.clock.parse_span(Some(&request.from), request.to.as_deref(), ACCEPTED)?;
+    history.closures.check_room(1)?;
     request.reason.as_deref().map(super::systems::check_name).transpose()?;
     if request.stations.as_ref().is_some_and(Vec::is_empty) {
         return Err(Error::Invalid("`stations` is empty; leave it out to close the whole system".into()));

@@ -27,6 +27,10 @@ impl CsvWriter {
         self.row.push_field(field.as_bytes());
     }
 
+    pub fn flag(&mut self, is_set: bool) {
+        self.field(if is_set { "true" } else { "false" });
+    }
+
     /// A field of users' text. An apostrophe keeps a spreadsheet from running it as a formula.
     pub fn text(&mut self, text: &str) {
         let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();

@@ -126,7 +126,7 @@ fn write_csv(history: &History, hours: &[HourCounts], stations: &[usize]) -> Vec
             writer.field(number.format(departures));
             writer.field(cell.arrivals.map_or("", |count| number.format(count)));
             writer.field(source);
-            writer.field(if covered { "true" } else { "false" });
+            writer.flag(covered);
             writer.end_row();
         }
     }

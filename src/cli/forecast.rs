@@ -89,6 +89,7 @@ fn print_hours(answer: &Value) -> Result<()> {
     print_basis(subject.trim(), answer)?;
     for (flag, value, warning) in [
         ("from_neighbours", true, "It has no history, and is forecast from its neighbours."),
+        ("found_closed", true, "It has had no trips where many were expected, and is taken to be closed."),
         ("active", false, "It is not active; this is what it would see if it were open."),
     ] {
         if answer[flag] == value {

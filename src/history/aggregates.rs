@@ -1,10 +1,10 @@
 //! Sums and means of past demand.
 
-use dockcast_domain::time::{Span, WEEK};
+use dockcast_domain::time::{Span, Spans, WEEK};
 use dockcast_model::Covariates;
 use ndarray::Array2;
 
-use super::{History, panels, screening::Spans};
+use super::{History, panels};
 use crate::error::Result;
 
 /// Departures, then arrivals.

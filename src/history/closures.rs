@@ -4,11 +4,16 @@ use dockcast_domain::time::{DAY, Hour, Span};
 use ndarray::Array2;
 
 use super::stations::Stations;
-use crate::store::{
-    closures::ClosureRow,
-    feed_closures::{FeedClosure, Flow},
+use crate::{
+    error::{Error, Result},
+    store::{
+        closures::ClosureRow,
+        feed_closures::{FeedClosure, Flow},
+    },
 };
 
+/// Every forecast looks through them all.
+const MOST_DECLARED: usize = 10_000;
 /// A feed's word that a station is closed holds for forecasts that start up to this long after it was last given.
 const FEED_TRUSTED_HOURS: Hour = 2 * DAY;
 
@@ -22,6 +27,16 @@ pub struct Closures {
 pub type ClosedHours = [Array2<bool>; 2];
 
 impl Closures {
+    /// Refuses closures past the most that a system may have.
+    pub fn check_room(&self, more: usize) -> Result<()> {
+        if self.declared.len() + more > MOST_DECLARED {
+            return Err(Error::TooLarge(format!(
+                "a system may have {MOST_DECLARED} declared closures; one closure can name many stations"
+            )));
+        }
+        Ok(())
+    }
+
     /// The declared closures of the whole system.
     pub fn of_system(&self) -> impl Iterator<Item = Span> {
         self.declared.iter().filter(|closure| closure.stations.is_none()).map(ClosureRow::span)

@@ -1,10 +1,10 @@
 //! Which stations are open, and so which missing counts are zeros.
 
-use dockcast_domain::time::{Hour, Span, WEEK};
+use dockcast_domain::time::{Hour, Span, Spans, WEEK};
 use dockcast_model::Implausibility;
 use ndarray::ArrayViewMut1;
 
-use super::{History, counts::HourCounts, screening::Spans};
+use super::{History, counts::HourCounts};
 
 /// A station is active, and open, for this long after its last use.
 pub const FOUR_WEEKS: Hour = 4 * WEEK;

@@ -1,6 +1,6 @@
 //! Which stored hours are demand: those that are covered, plausible, and not in a closure of the whole system.
 
-use dockcast_domain::time::{DAY, Hour, Span};
+use dockcast_domain::time::{DAY, Hour, Span, Spans};
 use dockcast_model::{HourTotal, Implausibility, Implausible, find_implausible};
 
 use super::closures::Closures;
@@ -12,8 +12,8 @@ pub const FOUND_CLOSURE_HOURS: usize = 3 * DAY as usize;
 pub struct Screening {
     /// Stored, but not learnt from. Earliest first.
     pub implausible: Vec<Implausible>,
-    /// The runs of hours that are learnt from, earliest first.
-    usable: Vec<Span>,
+    /// The hours that are learnt from.
+    usable: Spans,
     /// From the first to the last covered hour, strays aside.
     pub data: Option<Span>,
 }
@@ -30,7 +30,7 @@ impl Screening {
 
         let held_back = Spans::new(implausible.iter().map(|hours| hours.span));
         let usable = totals.iter().filter(|total| !held_back.contains(total.hour));
-        let usable = Spans::new(usable.map(|total| Span::new(total.hour, total.hour + 1))).0;
+        let usable = Spans::new(usable.map(|total| Span::new(total.hour, total.hour + 1)));
         let strays = Spans::new(
             implausible.iter().filter(|hours| hours.reason == Implausibility::Stray).map(|hours| hours.span),
         );
@@ -41,18 +41,14 @@ impl Screening {
 
     /// The runs of usable hours within `span`, earliest first.
     pub fn usable(&self, span: Span) -> impl DoubleEndedIterator<Item = Span> {
-        let [first, end] = [
-            self.usable.partition_point(|run| run.to <= span.from),
-            self.usable.partition_point(|run| run.from < span.to),
-        ];
-        self.usable[first.min(end)..end]
-            .iter()
-            .map(move |run| run.intersect(span))
-            .filter(|run| !run.is_empty())
+        let runs = self.usable.runs();
+        let [first, end] =
+            [runs.partition_point(|run| run.to <= span.from), runs.partition_point(|run| run.from < span.to)];
+        runs[first.min(end)..end].iter().map(move |run| run.intersect(span)).filter(|run| !run.is_empty())
     }
 
     pub fn is_usable(&self, hour: Hour) -> bool {
-        self.usable(Span::new(hour, hour + 1)).next().is_some()
+        self.usable.contains(hour)
     }
 
     /// The implausible hours within `span`, earliest first.
@@ -78,32 +74,5 @@ fn total(hour: &HourSummary, confirmed: bool) -> HourTotal {
         stations: hour.recorded_stations.max(hour.trip_stations).cast_unsigned(),
         is_whole: hour.trips_cover,
         confirmed,
-    }
-}
-
-/// A set of hours, as runs that ascend and do not touch.
-pub struct Spans(Vec<Span>);
-
-impl Spans {
-    pub fn new(spans: impl Iterator<Item = Span>) -> Self {
-        let mut spans: Vec<_> = spans.collect();
-        spans.sort_unstable();
-        spans.dedup_by(|later, earlier| {
-            let touches = later.from <= earlier.to;
-            if touches {
-                earlier.to = earlier.to.max(later.to);
-            }
-            touches
-        });
-        Self(spans)
-    }
-
-    pub fn contains(&self, hour: Hour) -> bool {
-        self.0.get(self.0.partition_point(|run| run.to <= hour)).is_some_and(|run| run.contains(hour))
-    }
-
-    /// How many of its hours lie within `span`.
-    pub fn hours_within(&self, span: Span) -> usize {
-        self.0.iter().map(|run| run.intersect(span).len()).sum()
     }
 }

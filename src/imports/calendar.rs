@@ -15,6 +15,7 @@ pub async fn add(
     import_id: i64,
     calendar: Calendar,
 ) -> Result<Summary> {
+    history.closures.check_room(calendar.closures.len())?;
     store::calendar::add(change, import_id, &calendar.days).await?;
     for days in calendar.closures {
         let key = |id: &String| {

@@ -67,6 +67,8 @@ pub struct StationForecast<'a> {
     name: Option<&'a str>,
     /// It has no history, and is forecast from its neighbours.
     from_neighbours: bool,
+    /// It has had no trips where many were expected, so it is taken to be closed, and forecast near zero until it has one.
+    found_closed: bool,
     hours: Vec<HourForecast<'a>>,
 }
 
@@ -160,6 +162,7 @@ impl Writer {
             station_id: self.history.stations.id(*station),
             name: self.history.stations[*station].name.as_deref(),
             from_neighbours: self.forecast.flows.from_neighbours[*station],
+            found_closed: self.forecast.flows.found_closed[*station],
             hours: self.hours(std::slice::from_ref(station)).collect(),
         }
     }
@@ -211,6 +214,7 @@ impl Writer {
         flows.for_each(|flow| fields.clone().for_each(|field| writer.field(&format!("{flow}_{field}"))));
         if by_station {
             writer.field("from_neighbours");
+            writer.field("found_closed");
         }
         writer.field("closed");
         basis::COLUMNS.into_iter().for_each(|column| writer.field(column));
@@ -224,7 +228,8 @@ impl Writer {
             for hour in self.hours(&[station]) {
                 writer.text(self.history.stations.id(station));
                 hour.write_csv(&mut writer);
-                writer.field(if self.forecast.flows.from_neighbours[station] { "true" } else { "false" });
+                writer.flag(self.forecast.flows.from_neighbours[station]);
+                writer.flag(self.forecast.flows.found_closed[station]);
                 hour.end_row(&mut writer, &basis);
             }
         }
@@ -243,7 +248,7 @@ impl Writer {
 
 impl HourForecast<'_> {
     fn end_row(&self, writer: &mut CsvWriter, basis: &[String]) {
-        writer.field(if self.closed { "true" } else { "false" });
+        writer.flag(self.closed);
         basis.iter().for_each(|field| writer.field(field));
         writer.end_row();
     }

@@ -3,7 +3,9 @@
 mod clock;
 mod hours;
 mod rfc3339;
+mod spans;
 
 pub use clock::Clock;
 pub use hours::{ACCEPTED, DAY, Hour, Span, WEEK, date_of_day, day_number, hull};
 pub use rfc3339::{InvalidTime, LocalTime, Window, WindowRequest};
+pub use spans::Spans;
