@@ -22,7 +22,7 @@ use crate::{
     },
 };
 
-/// `declared`: by a call or in a calendar. `feed`: a feed said so. `found`: no trip was recorded for three days or more.
+/// `declared`: by a call or in a calendar. `feed`: a feed said so. `found`: next to no trips were recorded for three days or more.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ClosureSource {

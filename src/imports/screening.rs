@@ -24,7 +24,7 @@ pub async fn report(history: &History, change: &mut Change, summary: &mut Summar
     let found = screening.implausible_within(covered).filter(|hours| is_covered(hours.span));
     summary.implausible = found.map(|hours| (hours.span, hours.reason)).collect();
     let findings = [
-        (Implausibility::Silence, "No trip at all is recorded, where many were expected, from"),
+        (Implausibility::Silence, "No trips, or next to none, are recorded where many were expected, from"),
         (Implausibility::Stray, "A few stray counts lie a day or more from all others, from"),
     ];
     for (reason, finding) in findings {

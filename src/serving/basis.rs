@@ -84,7 +84,7 @@ impl Basis {
             })),
             (WarningCode::ImplausibleCounts, silence.map(|hours| {
                 format!(
-                    "No trip is recorded from {}, where many were expected. This forecast is for an open system: declare a closure if it is closed.",
+                    "No trips, or next to none, are recorded from {}, where many were expected. This forecast is for an open system: declare a closure if it is closed.",
                     clock.window(hours.span)
                 )
             })),
