@@ -61,7 +61,7 @@ impl<'a> Issuer<'a> {
     /// The next day, oldest first, without its scores.
     pub async fn next(&mut self) -> Result<Option<(IssuedDay, Vec<IssuedStation>)>> {
         let history = &self.forecaster.history;
-        while let Some(day) = self.days.next() {
+        for day in &mut self.days {
             let replayed = !day.contains(self.now);
             if replayed && history.extent(day).is_none() {
                 continue;

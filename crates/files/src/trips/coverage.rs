@@ -85,6 +85,10 @@ pub fn covered(starts: &[Starts], clock: &Clock, complete: Complete) -> Vec<Span
 /// Whether the file was exported in the middle of the last hour in which `day` has trips.
 fn is_cut_within(day: &Day, days: &[Day]) -> bool {
     let last = day.hours[day.hours.len() - 1];
+    if last.hour + 1 == day.span.to && day.date == day.date.last_of_month() {
+        // It is a monthly file, and ends where it should.
+        return false;
+    }
     let earlier = || days.iter().flat_map(|day| day.hours).filter(|starts| starts.hour != last.hour);
     // Times may be rounded, so a whole hour's trips reach only as far as those of the other hours do.
     let whole = match earlier().map(|starts| starts.last_second).max() {

@@ -45,7 +45,12 @@ impl Town {
         });
         let counts = Panel { covariates: consecutive(THIS_YEAR, hours), departures, arrivals: None };
         let stations: Vec<Station> = (0..stations).map(|place| station_at(place as f64)).collect();
-        let dataset = Dataset { stations: stations.clone(), source: None, target: screened(&counts, target) };
+        let dataset = Dataset {
+            stations: stations.clone(),
+            lead_in: None,
+            source: None,
+            target: screened(&counts, target),
+        };
         let tuning = Tuning { labelled_rows: Some(1500), unlabelled_rows: Some(100), ..Tuning::default() };
         let settings = Settings::new(Method::TargetOnly, Preset::Full, 0, &tuning).unwrap();
         Self { stations, levels, counts, model: adapt(&dataset, &settings, &unwatched).unwrap().0 }
@@ -177,7 +182,7 @@ fn opening_hours_are_learnt_and_stored() {
         let source = Some(town.counts.rows(0..2 * WEEK as usize));
         let target = town.counts.rows(2 * WEEK as usize..ONSET as usize);
         let settings = Settings::new(Method::AnchorOnly, Preset::Full, 0, &Tuning::default()).unwrap();
-        let dataset = Dataset { stations: town.stations.clone(), source, target };
+        let dataset = Dataset { stations: town.stations.clone(), lead_in: None, source, target };
         town.model =
             Model::from_artifacts(&adapt(&dataset, &settings, &unwatched).unwrap().0.to_artifacts()).unwrap();
         town.assert_share(0, saturday..monday, 0.0..0.01);
