@@ -2,13 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use bytes::Bytes;
-use dockcast_domain::time::{DAY, Hour, LocalTime, Span};
-use dockcast_model::Forecast;
+use dockcast_domain::time::{DAY, Hour, Span};
 use parking_lot::Mutex;
 use sqlx::PgPool;
 
 use super::{
+    ServedForecast,
     basis::Basis,
     cache::{ModelCache, Recent},
     model::StoredModel,
@@ -17,7 +16,7 @@ use super::{
 use crate::{
     compute,
     error::{Error, Result},
-    history::{History, closures::ClosedHours, covariates, panels},
+    history::{History, covariates, panels},
 };
 
 /// States are kept at the last few UTC midnights of data, so that a late correction replays little.
@@ -33,31 +32,6 @@ pub struct ForecastQuery {
     pub also: Option<usize>,
     /// No `from` was asked for, and it is not now, since the system is an archive.
     pub starts_at_archive_end: bool,
-}
-
-/// Whole days, and one hour, of forecasts for every active station.
-pub struct ServedForecast {
-    pub model: Arc<StoredModel>,
-    pub from: Hour,
-    pub hours: Vec<LocalTime>,
-    pub basis: Basis,
-    pub active: Vec<bool>,
-    /// Zero where it is closed.
-    pub flows: Forecast,
-    closed: Option<ClosedHours>,
-    /// By station: the API's default answer, once it has been written.
-    pub answers: Vec<OnceLock<Bytes>>,
-}
-
-impl ServedForecast {
-    /// Whether a station gives out no bikes in an hour, given by its index.
-    pub fn is_closed(&self, station: usize, hour: usize) -> bool {
-        self.closed.as_ref().is_some_and(|[departures, _]| departures[[hour, station]])
-    }
-
-    pub fn active_stations(&self) -> Vec<usize> {
-        (0..self.active.len()).filter(|&station| self.active[station]).collect()
-    }
 }
 
 pub struct Forecaster {

@@ -3,13 +3,15 @@
 pub mod basis;
 pub mod bundle;
 mod cache;
+mod forecast;
 mod forecaster;
 mod model;
 mod registry;
 mod state;
 pub mod stock;
 
-pub use forecaster::{ForecastQuery, Forecaster, ServedForecast};
+pub use forecast::ServedForecast;
+pub use forecaster::{ForecastQuery, Forecaster};
 pub use model::StoredModel;
 pub use registry::Registry;
 pub use state::RunningState;

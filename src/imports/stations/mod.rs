@@ -3,10 +3,12 @@
 //! A new entry is applied to the stored rows. An undo replays the others from a checkpoint.
 
 mod append;
+mod named;
 mod packed;
 mod rederive;
 mod unjournalled;
 
 pub use append::{decide, identify, take_feed, take_list};
+pub use named::Named;
 pub use rederive::rederive;
-pub use unjournalled::{Named, uses_of};
+pub use unjournalled::uses_of;

@@ -6,8 +6,9 @@ use dockcast_domain::stations::{Decision, Register, Replay, Replayed};
 use foldhash::HashMap;
 
 use super::{
+    named::Named,
     packed::{PackedSightings, Slots},
-    unjournalled::{self, Named},
+    unjournalled,
 };
 use crate::{
     compute,

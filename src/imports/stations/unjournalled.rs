@@ -1,11 +1,9 @@
 //! Imports from before there was a journal. Their packed days tell which rows they used, and when, but no more.
 
-use dockcast_domain::{
-    stations::{Register, Use},
-    time::{Hour, Span, hull},
-};
-use foldhash::{HashMap, HashSet};
+use dockcast_domain::{stations::Register, time::Span};
+use foldhash::HashSet;
 
+use super::named::Named;
 use crate::{
     compute,
     error::{Error, Result},
@@ -21,34 +19,24 @@ pub const NOTE: &str = "It was imported by a release that kept no record of what
     Its counts are undone, and the stations that only it had counts for are gone, unless a list gave them a capacity. \
     Names, positions and merges that it brought to other stations remain; a station list corrects the first two.";
 
-/// The use that packed days make of rows, by key.
-#[derive(Default)]
-pub struct Named(HashMap<u32, Use>);
-
-impl Named {
-    pub fn add(&mut self, key: u32, hour: Hour, departs: bool) {
-        let ([seen, departed], hour) = (self.0.entry(key).or_default(), Some(Span::new(hour, hour + 1)));
-        (*seen, *departed) = (hull(*seen, hour), hull(*departed, hour.filter(|_| departs)));
+/// The use in what the imports without an entry said about some UTC days.
+async fn read(change: &mut Change, days: impl IntoIterator<Item = i32>) -> Result<Named> {
+    let mut named = Named::default();
+    for day in days {
+        let imports = store::journal::earlier_days(change, day).await?;
+        let work = compute::briefly(move || {
+            for (is_records, packed) in imports {
+                if is_records {
+                    records::name(&packed, &mut named)
+                } else {
+                    trips::name(day, &packed, &mut named)
+                }?;
+            }
+            Ok::<_, Error>(named)
+        });
+        named = work.await??;
     }
-
-    /// Adds what the imports without an entry said about some UTC days.
-    async fn read(mut self, change: &mut Change, days: impl IntoIterator<Item = i32>) -> Result<Self> {
-        for day in days {
-            let imports = store::journal::earlier_days(change, day).await?;
-            let work = compute::briefly(move || {
-                for (is_records, packed) in imports {
-                    if is_records {
-                        records::name(&packed, &mut self)
-                    } else {
-                        trips::name(day, &packed, &mut self)
-                    }?;
-                }
-                Ok::<_, Error>(self)
-            });
-            self = work.await??;
-        }
-        Ok(self)
-    }
+    Ok(named)
 }
 
 /// For an import without an entry, which is about to be undone: the use that is made of rows on its days.
@@ -64,7 +52,7 @@ pub async fn uses_of(change: &mut Change, import: &Import) -> Result<Option<Name
         ));
     }
     let days = store::imports::days(change, import.id).await?;
-    Named::default().read(change, days).await.map(Some)
+    read(change, days).await.map(Some)
 }
 
 /// Takes an import, whose days are removed by now, out of the rows from before the journal.
@@ -78,7 +66,7 @@ pub async fn withdraw(change: &mut Change, rows: &mut Register, Named(named): Na
     let affected: HashSet<u32> = affected.map(|(_, &key)| key).collect();
     if !affected.is_empty() {
         let days = store::journal::days_before_journal(change).await?;
-        rows.reduce_use(&affected, &Named::default().read(change, days).await?.0);
+        rows.reduce_use(&affected, &read(change, days).await?.0);
     }
     Ok(())
 }

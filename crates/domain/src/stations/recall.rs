@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::{resolve::ELSEWHERE_METRES, station::Station};
+use super::{station::Station, vicinity::ELSEWHERE_METRES};
 use crate::{
     place::{self, Position},
     time::{Hour, Span},

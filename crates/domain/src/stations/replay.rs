@@ -9,10 +9,11 @@ use super::{
     error::Result,
     links::DisjointSets,
     register::{Decision, Register},
-    resolve::{ELSEWHERE_METRES, resolve},
+    resolve::resolve,
     row::StationRow,
     sighting::Sighting,
     station::unique_ids,
+    vicinity::ELSEWHERE_METRES,
 };
 use crate::place;
 

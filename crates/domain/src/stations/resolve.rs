@@ -12,7 +12,7 @@ use super::{
     names::name_key,
     row::StationRow,
     sighting::Sighting,
-    vicinity::{REACH_METRES, has_lost_sign},
+    vicinity::{ELSEWHERE_METRES, REACH_METRES, has_lost_sign},
 };
 use crate::{
     notes::{LISTED, cap},
@@ -24,8 +24,6 @@ use crate::{
 pub const MOVE_METRES: f64 = 50.0;
 /// Trips must disagree with a station list by this much to overrule it.
 const MOVE_FROM_LISTED_METRES: f64 = 150.0;
-/// An id that comes back further away than this is another station.
-pub const ELSEWHERE_METRES: f64 = 1000.0;
 /// Takes the place of [`ELSEWHERE_METRES`] if either position is rounded.
 const ELSEWHERE_ROUNDED_METRES: f64 = 2500.0;
 /// How many rows of one id are compared with a sighting.

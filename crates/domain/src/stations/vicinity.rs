@@ -4,12 +4,13 @@ use foldhash::HashMap;
 
 use super::{
     error::{Result, invalid},
-    resolve::ELSEWHERE_METRES,
     row::StationRow,
     sighting::Sighting,
 };
 use crate::place::{self, Position};
 
+/// An id that comes back further away than this is another station.
+pub const ELSEWHERE_METRES: f64 = 1000.0;
 /// A new station within this distance of the system's is an expansion, even if it comes alone.
 pub const REACH_METRES: f64 = 50_000.0;
 /// A position that comes this close to a known one when a sign is turned has lost that sign.

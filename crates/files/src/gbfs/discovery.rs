@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::ttl_seconds;
+use super::values::ttl_seconds;
 use crate::error::{Result, invalid};
 
 /// Where a system publishes its station feeds.

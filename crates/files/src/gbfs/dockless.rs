@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use dockcast_domain::stations::check_count;
 
-use super::{flag, is_feed};
+use super::{is_feed, values::flag};
 use crate::{
     Upload,
     error::Result,

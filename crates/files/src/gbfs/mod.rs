@@ -3,6 +3,7 @@
 mod discovery;
 mod dockless;
 mod status;
+mod values;
 
 pub use discovery::{Discovery, read_discovery};
 use dockcast_domain::stations::Sighting;
@@ -10,15 +11,13 @@ pub use dockless::read_dockless;
 use jiff::Timestamp;
 pub use status::{Docks, Poll, StationStatus};
 
+use self::values::{USUAL_TTL_SECONDS, ttl_seconds};
 use crate::{
     ReadReport, Upload,
     error::{Result, invalid},
     stations::list,
-    table::{Header, Row, cell, read_tables, require_readable},
+    table::{Header, read_tables, require_readable},
 };
-
-/// For a feed that does not say how long it stays fresh.
-const USUAL_TTL_SECONDS: u64 = 60;
 
 /// The stations in a document.
 #[derive(Debug, PartialEq)]
@@ -68,20 +67,6 @@ impl Layout {
 /// Whether a table stands in a GBFS document.
 pub(super) fn is_feed(header: &Header) -> bool {
     header.detail("ttl").or(header.detail("lastupdated")).is_some()
-}
-
-/// Reads a flag, which GBFS 1 writes as 0 or 1.
-fn flag(row: &Row, column: Option<usize>) -> Result<Option<bool>> {
-    match row.value(column).map(<[u8]>::to_ascii_lowercase).as_deref() {
-        None => Ok(None),
-        Some(b"1" | b"1.0" | b"true") => Ok(Some(true)),
-        Some(b"0" | b"0.0" | b"false") => Ok(Some(false)),
-        Some(_) => Err(row.fault(column.unwrap_or(0), "is not true or false")),
-    }
-}
-
-fn ttl_seconds(text: Option<&str>) -> u64 {
-    text.and_then(|text| cell::decimal(text.as_bytes())).map_or(USUAL_TTL_SECONDS, |seconds| seconds as u64)
 }
 
 /// Reads a `station_information` or `station_status` document. No time in the result lies after `now`.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use dockcast_domain::{stations::check_count, time::ACCEPTED};
 use jiff::Timestamp;
 
-use super::flag;
+use super::values::flag;
 use crate::{
     ReadReport,
     error::Result,

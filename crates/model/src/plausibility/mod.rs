@@ -3,28 +3,15 @@
 mod silence;
 #[cfg(test)]
 mod tests;
+mod totals;
 mod usual;
 
-use dockcast_domain::time::{DAY, Hour, Span};
+use dockcast_domain::time::{DAY, Span};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use self::silence::Silences;
-
-/// The departures of the whole system in one hour that has data.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct HourTotal {
-    /// The hour.
-    pub hour: Hour,
-    /// Its departures.
-    pub departures: u64,
-    /// The stations that have a count in it. Trips give none to a station that they do not touch.
-    pub stations: u32,
-    /// A trip file covers it, so that the stations without a count had no trips.
-    pub is_whole: bool,
-    /// An operator has said that it is real.
-    pub confirmed: bool,
-}
+pub use self::totals::HourTotal;
+use self::{silence::Silences, totals::span_of};
 
 /// `silence`: no trips, or next to none, where many were expected, as in an outage or a closure. `stray`: a few counts that
 /// lie a day or more from all others.
@@ -64,8 +51,4 @@ pub fn find_implausible(totals: &[HourTotal]) -> Vec<Implausible> {
         .extend(silences.found.into_iter().map(|span| Implausible { span, reason: Implausibility::Silence }));
     found.sort_by_key(|hours| hours.span);
     found
-}
-
-fn span_of(totals: &[HourTotal]) -> Span {
-    Span::new(totals[0].hour, totals[totals.len() - 1].hour + 1)
 }

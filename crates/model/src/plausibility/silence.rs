@@ -3,7 +3,7 @@
 use dockcast_domain::time::{DAY, Hour, Span, WEEK};
 
 use super::{
-    HourTotal, span_of,
+    totals::{HourTotal, span_of},
     usual::{UsualTrips, hour_of_week},
 };
 use crate::opening_hours::{BEYOND_CHANCE, HABIT, STRAGGLERS, evidence_of_stop};

@@ -1,5 +1,6 @@
 //! The screen, on simulated totals.
 
+use dockcast_domain::time::Hour;
 use dockcast_domain::time::WEEK;
 use rand::RngExt;
 use rand_distr::Poisson;

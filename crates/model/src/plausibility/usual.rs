@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use dockcast_domain::time::{DAY, Hour, WEEK};
 
-use super::HourTotal;
+use super::totals::HourTotal;
 use crate::{
     anchor::shares::counts::{DecayedCounts, decay_factor},
     opening_hours::{HABIT, OpeningHours},

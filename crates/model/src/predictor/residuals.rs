@@ -4,8 +4,8 @@ use crate::{
     anchor::{
         calendar::{self, PARTS},
         shares::{
+            cleaned::CleanedHour,
             counts::{self, CountTable, DecayedCounts, cells, cells_mut, decay_factor},
-            state::CleanedHour,
         },
     },
     data::Covariates,

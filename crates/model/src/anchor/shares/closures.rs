@@ -1,6 +1,6 @@
 //! Finds stations that have stopped: one by one, which is a closure, or most at once, which is an outage.
 
-use super::{counts::DecayedCounts, profile::Profiles, state::CleanedHour};
+use super::{cleaned::CleanedHour, counts::DecayedCounts, profile::Profiles};
 
 /// The evidence from which a station is closed. Stations run empty, so it is more than chance alone asks for.
 const CLOSED_EVIDENCE: f32 = 15.0;

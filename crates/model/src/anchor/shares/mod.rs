@@ -1,5 +1,6 @@
 //! The stations' shares of the system's total.
 
+pub mod cleaned;
 pub mod closures;
 pub mod counts;
 pub mod neighbours;
