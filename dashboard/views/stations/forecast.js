@@ -42,7 +42,8 @@ function describe(system, forecast, past) {
   return [
     warnings(system, forecast),
     closed > 0 && notice("info", `This station is closed for ${counted(closed, "hour")} of this forecast.`),
-    forecast.found_closed && notice("warning", "This station has had no trips where many were expected, so it is taken to be closed."),
+    forecast.found_closed &&
+      notice("warning", "This station has had no trips where many were expected, so it is taken to be closed."),
     !active && notice("info", "This station is not active. The forecast is what it would see if it were open."),
     from_neighbours && notice("info", "This station has no history yet, so it is forecast from its neighbours."),
     h("div.columns", ...flows.map((flow) => flowColumn(flow, past, hours))),
