@@ -21,6 +21,9 @@ const RETRY_AFTER: Hour = 28 * DAY;
 const MAX_LOSS_OVER_BASELINE: f64 = 1.02;
 const MAX_BIAS: f64 = 0.2;
 const MIN_COVERAGE: f64 = 0.72;
+/// The model follows a new level within days, so its bias hides one. Demand that has moved by this factor has
+/// other riders, though, whose hours and stations the model was not fitted on.
+const MAX_CHANGE_OF_DEMAND: f64 = 1.5;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Advice {
@@ -66,6 +69,7 @@ pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advic
         (values.len() >= FEWEST_DAYS).then(|| values[values.len() / 2])
     };
     let loss = median(|ours, usual| Some(ours.pinball? / usual.pinball.filter(|&loss| loss > 0.0)?));
+    let demand = median(|_, usual| usual.bias.filter(|&bias| bias > -1.0).map(|bias| 1.0 / (1.0 + bias)));
     let findings = [
         (age >= MAX_AGE).then(|| {
             format!("the model was fitted on data that is {} days older than the newest", age / DAY)
@@ -82,6 +86,8 @@ pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advic
         }),
         (median(|ours, _| ours.coverage).filter(|&coverage| coverage < MIN_COVERAGE))
             .map(|coverage| format!("its 80% ranges hold only {:.0}% of the counts", 100.0 * coverage)),
+        (demand.filter(|&factor| factor.max(1.0 / factor) > MAX_CHANGE_OF_DEMAND))
+            .map(|factor| format!("demand has moved to {:.0}% of that in the weeks before", 100.0 * factor)),
     ];
     let findings: Vec<_> = findings.into_iter().flatten().collect();
     if !findings.is_empty()
