@@ -1,12 +1,13 @@
 //! Whether it is time to re-adapt.
 
-use dockcast_domain::time::{ACCEPTED, DAY, Hour};
+use dockcast_domain::time::{ACCEPTED, DAY, Hour, Span};
 use dockcast_model::Scores;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
     error::Result,
+    history::{History, aggregates},
     serving::Forecaster,
     store,
     store::issued::{DayScores, IssuedDay},
@@ -52,24 +53,39 @@ pub fn pooled(days: &[IssuedDay], champion: Option<i64>) -> DayScores {
     all
 }
 
+/// `None` with too few days to tell.
+fn median_day(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    (values.len() >= FEWEST_DAYS).then(|| values[values.len() / 2])
+}
+
+/// The median departures of the days in `span` that have trips, and whose hours can all be learnt from.
+fn usual_day(history: &History, span: Span) -> Option<f64> {
+    let days = aggregates::daily_sums(history, span).into_iter();
+    let whole = days.filter(|sum| sum.departures > 0 && history.usable_hours(sum.day) == sum.day.len());
+    median_day(whole.map(|sum| sum.departures as f64).collect())
+}
+
 /// `days` are the system's issued days, oldest first.
 pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advice> {
     let history = &forecaster.history;
     let Some(id) = history.system.champion_id else {
         return Ok(Advice { due: true, reason: "There is no model yet. Import data, then adapt.".into() });
     };
-    let fitted_until = forecaster.model(None).await?.recipe.target.to;
+    let target = forecaster.model(None).await?.recipe.target;
+    let fitted_until = target.to;
+
     let data_end = history.extent(ACCEPTED).map_or(fitted_until, |data| data.to);
     let age = data_end - fitted_until;
     let days: Vec<_> =
         judged(days, Some(id)).iter().map(|day| (day.model.scores(), day.baseline.scores())).collect();
     let median = |measure: fn(&Scores, &Scores) -> Option<f64>| {
-        let mut values: Vec<_> = days.iter().filter_map(|(ours, usual)| measure(ours, usual)).collect();
-        values.sort_by(f64::total_cmp);
-        (values.len() >= FEWEST_DAYS).then(|| values[values.len() / 2])
+        median_day(days.iter().filter_map(|(ours, usual)| measure(ours, usual)).collect())
     };
     let loss = median(|ours, usual| Some(ours.pinball? / usual.pinball.filter(|&loss| loss > 0.0)?));
-    let demand = median(|_, usual| usual.bias.filter(|&bias| bias > -1.0).map(|bias| 1.0 / (1.0 + bias)));
+    let latest = Span::new(fitted_until.clamp(data_end - JUDGED_DAYS as Hour * DAY, data_end), data_end);
+    let demand = usual_day(history, latest).zip(usual_day(history, target)).map(|(now, then)| now / then);
+
     let findings = [
         (age >= MAX_AGE).then(|| {
             format!("the model was fitted on data that is {} days older than the newest", age / DAY)
@@ -86,8 +102,9 @@ pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advic
         }),
         (median(|ours, _| ours.coverage).filter(|&coverage| coverage < MIN_COVERAGE))
             .map(|coverage| format!("its 80% ranges hold only {:.0}% of the counts", 100.0 * coverage)),
-        (demand.filter(|&factor| factor.max(1.0 / factor) > MAX_CHANGE_OF_DEMAND))
-            .map(|factor| format!("demand has moved to {:.0}% of that in the weeks before", 100.0 * factor)),
+        (demand.filter(|&factor| factor.max(1.0 / factor) > MAX_CHANGE_OF_DEMAND)).map(|factor| {
+            format!("demand has moved to {:.0}% of what the model was fitted on", 100.0 * factor)
+        }),
     ];
     let findings: Vec<_> = findings.into_iter().flatten().collect();
     if !findings.is_empty()
