@@ -11,6 +11,7 @@ import { dataView } from "./views/data/index.js";
 import { compareView } from "./views/models/compare.js";
 import { modelsView } from "./views/models/index.js";
 import { reportView } from "./views/models/report.js";
+import { outlookView } from "./views/outlook.js";
 import { overview } from "./views/overview/index.js";
 import { signInView } from "./views/sign-in.js";
 import { stationsView } from "./views/stations/list.js";
@@ -32,6 +33,7 @@ const VIEWS = new Map([
   ["overview", { tab: "overview", render: overview }],
   ["stations", { tab: "stations", render: stationsView }],
   ["station", { tab: "stations", render: stationView }],
+  ["outlook", { tab: "outlook", render: outlookView }],
   ["models", { tab: "models", render: modelsView }],
   ["report", { tab: "models", render: reportView }],
   ["compare", { tab: "models", render: compareView }],

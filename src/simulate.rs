@@ -153,6 +153,14 @@ impl City {
         feed(jiff::Timestamp::now().as_second(), self.stations.iter().map(station))
     }
 
+    /// A station list that puts each station north or south of the centre.
+    pub fn districts_csv(&self) -> String {
+        let row = |station: &SimulatedStation| {
+            format!("{},{}\n", station.id, if station.position[0] < CENTRE[0] { "South" } else { "North" })
+        };
+        self.stations.iter().map(row).fold("station_id,district\n".into(), |text: String, row| text + &row)
+    }
+
     /// The stock at the start of an hour, where each day begins with an uneven stock.
     pub fn station_status(&self, hour: Hour) -> Value {
         let mut random = self.random(4, self.clock.day_around(hour).from);

@@ -115,12 +115,16 @@ async fn reads(service: &Service) {
         "history?stations=S001",
         "pattern?stations=S001",
         "monitoring",
+        "outlook",
+        "outlook?stations=S001",
+        "months",
+        "months?stations=S001",
     ] {
         let started = Instant::now();
         let bytes = service.call(Method::GET, path, "").await.len();
         report(&format!("GET {path}"), started.elapsed(), &format!("{} kB", bytes >> 10));
     }
-    for arguments in ["forecast S001", "forecast", "forecast --format csv", "stock", "coverage"] {
+    for arguments in ["forecast S001", "forecast", "forecast --format csv", "stock", "outlook", "coverage"] {
         report(&format!("dockcast {arguments}"), service.command(arguments).await, "");
     }
 }

@@ -26,6 +26,12 @@ const writeDate = (day) => `${day.getUTCDate()} ${MONTHS[day.getUTCMonth()]} ${d
 /** `8 Mar 2025` @param {string} time */
 export const date = (time) => writeDate(asUtc(time));
 
+/** `Mar 2025` @param {string} month as YYYY-MM */
+export const monthName = (month) => `${MONTHS[Number(month.slice(5)) - 1]} ${month.slice(0, 4)}`;
+
+/** @param {string} month as YYYY-MM @param {number} years */
+export const yearsBefore = (month, years) => `${Number(month.slice(0, 4)) - years}${month.slice(4)}`;
+
 /** `Sat 8 Mar 2025` @param {string} time */
 export const dayAndDate = (time) => `${WEEKDAYS[weekday(time)]} ${date(time)}`;
 

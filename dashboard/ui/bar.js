@@ -7,7 +7,7 @@ import { switchTheme } from "../core/theme.js";
 import { iconButton } from "./controls.js";
 import { icon } from "./icons.js";
 
-const TABS = /** @type {const} */ (["overview", "stations", "models", "data"]);
+const TABS = /** @type {const} */ (["overview", "stations", "outlook", "models", "data"]);
 
 export const brand = () => h("span.brand", h("img", { src: "assets/logo.svg", alt: "" }), h("span", "dockcast"));
 

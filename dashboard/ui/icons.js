@@ -5,6 +5,7 @@ import { setAttributes } from "../core/dom.js";
 const PATHS = {
   overview: "M9 4 3 6v14l6-2 6 2 6-2V4l-6 2zM9 4v14M15 6v14",
   stations: "M12 21s7-6.2 7-11.5a7 7 0 0 0-14 0C5 14.8 12 21 12 21zM12 7.5a2 2 0 1 0 0 4 2 2 0 0 0 0-4z",
+  outlook: "M4 6h16v14H4zM4 10h16M8 3v5M16 3v5",
   models: "M4 4v16h16M8 15l4-5 3 3 5-7",
   data: "M5 6c0-4 14-4 14 0s-14 4-14 0v12c0 4 14 4 14 0V6M5 12c0 4 14 4 14 0",
   search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM16 16l5 5",

@@ -22,8 +22,10 @@ mod middleware;
 pub mod models;
 pub mod monitoring;
 mod openapi;
+pub mod outlook;
 pub mod problem;
 pub mod promotions;
+mod quantiles;
 pub mod records;
 pub mod stations;
 pub mod stock;
@@ -84,12 +86,14 @@ fn resources() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(implausible::withdraw_confirmation))
         .routes(routes!(history::list_history))
         .routes(routes!(history::get_pattern))
+        .routes(routes!(outlook::list_months))
         .routes(routes!(stations::get_station))
         .routes(routes!(stations::list_merges, stations::merge_stations))
         .routes(routes!(stations::undo_merge))
         .routes(routes!(forecasts::list_forecasts))
         .routes(routes!(forecasts::get_station_forecast))
         .routes(routes!(forecasts::get_totals))
+        .routes(routes!(outlook::get_outlook))
         .routes(routes!(stock::list_stock))
         .routes(routes!(stock::get_station_stock))
         .routes(routes!(jobs::start_adaptation))

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    history::History,
+    history::{History, districts},
     imports,
     store::Change,
 };
@@ -26,6 +26,8 @@ pub struct Station {
     pub lat: Option<f64>,
     pub lon: Option<f64>,
     pub capacity: Option<u32>,
+    /// From a station list's `district` column, or else a feed's `region_id`.
+    pub district: Option<String>,
     /// In use in the last four weeks of data, or installed according to a feed.
     pub active: bool,
     /// From its first to its last departure or record.
@@ -33,7 +35,7 @@ pub struct Station {
 }
 
 impl Station {
-    fn new(history: &History, index: usize, active: &[bool]) -> Self {
+    fn new(history: &History, index: usize, active: &[bool], districts: &[Option<String>]) -> Self {
         let station = &history.stations[index];
         Self {
             station_id: station.ids[0].clone(),
@@ -42,6 +44,7 @@ impl Station {
             lat: station.position.map(|[lat, _]| lat),
             lon: station.position.map(|[_, lon]| lon),
             capacity: station.capacity,
+            district: districts[index].clone(),
             active: active[index],
             used: station.departed.map(|span| history.clock.window(span)),
         }
@@ -66,11 +69,11 @@ pub async fn list_stations(
 ) -> Result<Response> {
     let forecaster = app.systems.forecaster(&path.system).await?;
     let history = forecaster.history.clone();
-    let active = forecaster.active().await?;
+    let (active, districts) = (forecaster.active().await?, districts::by_station(&history).await?);
     let listed = (0..active.len()).filter(|&index| active[index] || scope.all == Some(true));
     paging.answer(
-        listed.map(|index| Station::new(&history, index, active)).collect(),
-        "station_id,name,lat,lon,capacity,active",
+        listed.map(|index| Station::new(&history, index, active, &districts)).collect(),
+        "station_id,name,lat,lon,capacity,active,district",
     )
 }
 
@@ -80,7 +83,9 @@ pub async fn list_stations(
 pub async fn get_station(State(app): AppState, Path(path): Path<StationPath>) -> Result<Json<Station>> {
     let forecaster = app.systems.forecaster(&path.system).await?;
     let history = forecaster.history.clone();
-    Ok(Json(Station::new(&history, history.stations.find(&path.station)?, forecaster.active().await?)))
+    let (station, districts) =
+        (history.stations.find(&path.station)?, districts::by_station(&history).await?);
+    Ok(Json(Station::new(&history, station, forecaster.active().await?, &districts)))
 }
 
 /// A link that makes two ids one station.

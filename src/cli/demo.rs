@@ -26,6 +26,9 @@ use crate::{
 const SIMULATED_NAME: &str = "Simulated city (not real data)";
 const SIMULATED_LABEL: &str = "simulated by the demo";
 
+/// The stations times the weeks that are simulated of this year.
+const STATION_WEEKS: usize = 3400;
+
 #[derive(Args)]
 pub struct Demo {
     /// Your own trip files, folders or URLs [default: a simulated city]
@@ -112,7 +115,10 @@ async fn simulate(client: &Client, slug: &str, stations: usize) -> Result<()> {
     let settings = json!({ "timezone": simulate::TIMEZONE, "name": SIMULATED_NAME, "us_holidays": false });
     client::send(client.to_system(Method::PUT, &[]).await?.json(&settings)).await?;
     post("gbfs", this_year.station_information().to_string()).await?;
-    for (city, span) in [(&last_year, (60, 48)), (&this_year, (6, 2))] {
+    post("stations", this_year.districts_csv()).await?;
+    // A large city gets fewer of this year's weeks, so that it loads as quickly.
+    let since = 2 + (STATION_WEEKS / stations).clamp(4, 46) as i32;
+    for (city, span) in [(&last_year, (60, 48)), (&this_year, (since, 2))] {
         load(city, Span::new(weeks_ago(span.0), weeks_ago(span.1))).await?;
         adapt::run(client, Default::default()).await?;
     }

@@ -101,7 +101,7 @@ fn print_hours(answer: &Value) -> Result<()> {
     for flow in ["departures", "arrivals"].into_iter().filter(|flow| first[flow].is_object()) {
         let mut levels: Vec<_> =
             first[flow]["quantiles"].as_object().into_iter().flat_map(|levels| levels.keys()).collect();
-        levels.sort_by(|a, b| a[1..].parse().unwrap_or(0.0_f64).total_cmp(&b[1..].parse().unwrap_or(0.0)));
+        output::sort_levels(&mut levels);
         columns.push((flow, format!("/{flow}/mean")));
         columns
             .extend(levels.into_iter().map(|level| (level.as_str(), format!("/{flow}/quantiles/{level}"))));

@@ -16,6 +16,7 @@ mod imports;
 mod jobs;
 mod keys;
 mod models;
+mod outlook;
 mod output;
 mod serve;
 mod stations;
@@ -43,6 +44,8 @@ enum Command {
     Adapt(Call<adapt::Adapt>),
     /// Forecast one station, or all
     Forecast(Call<forecast::Forecast>),
+    /// Forecast departures by month, up to a year ahead
+    Outlook(Call<outlook::Outlook>),
     /// Rank the stations by their risk of running empty or full
     Stock(Call<stock::Stock>),
     /// Backtest methods, or run one of the paper's experiments
@@ -99,6 +102,7 @@ pub async fn run() -> Result<()> {
         Command::Import(call) => import::run(&Client::new(call.connection)?, call.options).await,
         Command::Adapt(call) => adapt::run(&Client::new(call.connection)?, call.options).await,
         Command::Forecast(call) => forecast::run(&Client::new(call.connection)?, call.options).await,
+        Command::Outlook(call) => outlook::run(&Client::new(call.connection)?, call.options).await,
         Command::Stock(call) => stock::run(&Client::new(call.connection)?, call.options).await,
         Command::Evaluate(call) => evaluate::run(&Client::new(call.connection)?, call.options).await,
         Command::Monitor(connection) => models::monitor(&Client::new(connection)?).await,

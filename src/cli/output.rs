@@ -78,6 +78,12 @@ pub fn window(window: &dockcast_domain::time::Window) -> String {
     format!("{from} to {to}")
 }
 
+/// Puts labels of quantiles, such as `p5` and `p10`, in the order of their levels.
+pub fn sort_levels(labels: &mut [impl AsRef<str>]) {
+    let level = |label: &str| label[1..].parse().unwrap_or(0.0_f64);
+    labels.sort_by(|a, b| level(a.as_ref()).total_cmp(&level(b.as_ref())));
+}
+
 pub fn number(value: Option<f64>) -> String {
     value.map(|value| format!("{value:.4}")).unwrap_or_default()
 }

@@ -55,6 +55,11 @@ impl Closures {
         })
     }
 
+    /// The hours of `span` that are declared closed. `None` if there are none.
+    pub fn declared_in(&self, stations: &Stations, span: Span) -> Option<ClosedHours> {
+        self.hours(stations, span, |_| None)
+    }
+
     fn hours(
         &self,
         stations: &Stations,

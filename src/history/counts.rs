@@ -112,8 +112,14 @@ pub async fn next_hours(history: &History, span: &mut Span) -> Result<Vec<HourCo
     }
     let rows = store::counts::first_rows(&history.pool, history.system.id, *span, HOURS_A_READ).await?;
     span.from = rows.last().map_or(span.to, |row| row.hour + 1);
-    Ok(rows
-        .chunk_by(|a, b| a.hour == b.hour)
-        .map(|rows| HourCounts::merge(rows, &history.stations))
-        .collect())
+    Ok(merge_hours(history, &rows))
+}
+
+/// Reads those of `hours` that are stored, in order.
+pub async fn of_hours(history: &History, hours: &[Hour]) -> Result<Vec<HourCounts>> {
+    Ok(merge_hours(history, &store::counts::rows_of(&history.pool, history.system.id, hours).await?))
+}
+
+fn merge_hours(history: &History, rows: &[HourRow]) -> Vec<HourCounts> {
+    rows.chunk_by(|a, b| a.hour == b.hour).map(|rows| HourCounts::merge(rows, &history.stations)).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use dockcast_domain::{
     calendar::{CalendarDay, DayKind, us_holidays},
-    time::{Span, day_number},
+    time::{Span, day_number, hull},
 };
 use dockcast_model::Covariates;
 use jiff::civil::Date;
@@ -24,6 +24,12 @@ pub async fn calendar(history: &History, span: Span) -> Result<BTreeMap<Date, Ca
 
 /// An entry for each hour of `span`.
 pub async fn read(history: &History, span: Span) -> Result<Vec<Covariates>> {
+    read_runs(history, &[span]).await
+}
+
+/// An entry for each hour of `runs`, which ascend.
+pub async fn read_runs(history: &History, runs: &[Span]) -> Result<Vec<Covariates>> {
+    let Some(span) = hull(runs.first().copied(), runs.last().copied()) else { return Ok(Vec::new()) };
     let calendar = calendar(history, span).await?;
     let mut weather = vec![[f32::NAN; 2]; span.len() + 1];
     for row in
@@ -32,8 +38,8 @@ pub async fn read(history: &History, span: Span) -> Result<Vec<Covariates>> {
         weather[(row.hour - span.from) as usize] =
             [row.temperature_c, row.precipitation_mm].map(|value| value.unwrap_or(f32::NAN));
     }
-    let covariates = span.hours().zip(weather.windows(2)).map(|(hour, weather)| {
-        let local = history.clock.local(hour);
+    let covariates = runs.iter().flat_map(|run| run.hours()).map(|hour| {
+        let (local, weather) = (history.clock.local(hour), &weather[(hour - span.from) as usize..]);
         let kind = calendar.get(&local.date()).map(|day| day.kind);
         Covariates {
             hour,

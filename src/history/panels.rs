@@ -1,14 +1,16 @@
 //! Stored counts as the model sees them, with zeros told from what is unknown, closed or implausible.
 
-use dockcast_domain::time::{Hour, Span};
-use dockcast_model::Panel;
+use dockcast_domain::time::{Hour, Span, WEEK};
+use dockcast_model::{Covariates, Panel};
 use ndarray::{Array2, Axis};
 
-use super::{History, Presence, counts, covariates};
+use super::{History, Presence, counts, counts::HourCounts, covariates};
 use crate::error::{Error, Result};
 
 /// 320 MB for both flows: 22,000 stations for ten weeks, or 2,200 for two years.
 pub const MAX_PANEL_CELLS: usize = 40_000_000;
+/// Few enough station-hours that decoding them does not hold up other requests.
+const CELLS_A_READ: usize = 60_000;
 /// A station that would have had more trips than this before its first was not yet open.
 const TRIPS_MISSED_BY_CHANCE: f32 = 7.0;
 
@@ -30,29 +32,58 @@ pub async fn read(history: &History, span: Span, presence: &mut Presence) -> Res
             "{hours} hours of {stations} stations are more than {MAX_PANEL_CELLS} station-hours; choose a shorter window"
         )));
     }
-    let [mut departures, mut arrivals] = [(); 2].map(|()| Array2::from_elem(shape, f32::NAN));
-    let (mut unread, closed) = (
-        history.extent(span).unwrap_or(Span::new(span.to, span.to)),
-        history.closures.past(&history.stations, span),
-    );
+    let mut panel = unknown(history, covariates::read(history, span).await?);
+    let mut unread = history.extent(span).unwrap_or(Span::new(span.to, span.to));
     while !unread.is_empty() {
-        for mut counts in counts::next_hours(history, &mut unread).await? {
-            if !history.system.count_false_starts {
-                counts.drop_false_starts();
-            }
-            let row = (counts.hour - span.from) as usize;
-            if counts.covered && history.screening.is_usable(counts.hour) {
-                let closed = |station| {
-                    closed
-                        .as_ref()
-                        .map_or([false; 2], |flows| flows.each_ref().map(|closed| closed[[row, station]]))
-                };
-                presence.take_in(&counts, closed, departures.row_mut(row), arrivals.row_mut(row));
-            }
-        }
+        fill(history, counts::next_hours(history, &mut unread).await?, presence, &mut panel);
     }
-    let arrivals = arrivals.iter().any(|count| !count.is_nan()).then_some(arrivals);
-    Ok(Panel { covariates: covariates::read(history, span).await?, departures, arrivals })
+    Ok(without_unknown_arrivals(panel))
+}
+
+/// Hours that ascend, but have gaps. Where trips cover an hour, a station without any has a zero, open or not.
+pub async fn of_days(history: &History, hours: Vec<Covariates>) -> Result<Panel> {
+    let numbers: Vec<Hour> = hours.iter().map(|covariates| covariates.hour).collect();
+    let (mut panel, mut presence) = (unknown(history, hours), Presence::new(history.stations.len()));
+    for hours in numbers.chunks((CELLS_A_READ / history.stations.len().max(1)).clamp(1, WEEK as usize)) {
+        presence.open_only(0..history.stations.len());
+        fill(history, counts::of_hours(history, hours).await?, &mut presence, &mut panel);
+    }
+    Ok(without_unknown_arrivals(panel))
+}
+
+fn unknown(history: &History, covariates: Vec<Covariates>) -> Panel {
+    let counts = || Array2::from_elem((covariates.len(), history.stations.len()), f32::NAN);
+    Panel { departures: counts(), arrivals: Some(counts()), covariates }
+}
+
+fn without_unknown_arrivals(panel: Panel) -> Panel {
+    Panel { arrivals: panel.arrivals.filter(|counts| counts.iter().any(|count| !count.is_nan())), ..panel }
+}
+
+/// Writes some ascending `hours` into their rows of a panel that `unknown` made.
+fn fill(history: &History, hours: Vec<HourCounts>, presence: &mut Presence, panel: &mut Panel) {
+    let (Some(first), Some(last), Some(arrivals)) = (hours.first(), hours.last(), &mut panel.arrivals) else {
+        return;
+    };
+    let span = Span::new(first.hour, last.hour + 1);
+    let closed = history.closures.past(&history.stations, span);
+    for mut counts in
+        hours.into_iter().filter(|counts| counts.covered && history.screening.is_usable(counts.hour))
+    {
+        if !history.system.count_false_starts {
+            counts.drop_false_starts();
+        }
+        let (row, since) = (
+            panel.covariates.partition_point(|at| at.hour < counts.hour),
+            (counts.hour - span.from) as usize,
+        );
+        let closed = |station| {
+            closed
+                .as_ref()
+                .map_or([false; 2], |flows| flows.each_ref().map(|closed| closed[[since, station]]))
+        };
+        presence.take_in(&counts, closed, panel.departures.row_mut(row), arrivals.row_mut(row));
+    }
 }
 
 /// The hours of `span`, with hindsight about which stations were open before their first trip in it.

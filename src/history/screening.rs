@@ -62,15 +62,15 @@ impl Screening {
 }
 
 /// Records win over trips station by station, so where they name as many stations, the total is theirs.
+pub fn departures(hour: &HourSummary) -> u64 {
+    let is_recorded = hour.recorded_stations >= hour.trip_stations;
+    if is_recorded { hour.recorded } else { hour.trips.max(hour.recorded) }.cast_unsigned()
+}
+
 fn total(hour: &HourSummary, confirmed: bool) -> HourTotal {
-    let departures = if hour.recorded_stations >= hour.trip_stations {
-        hour.recorded
-    } else {
-        hour.trips.max(hour.recorded)
-    };
     HourTotal {
         hour: hour.hour,
-        departures: departures.cast_unsigned(),
+        departures: departures(hour),
         stations: hour.recorded_stations.max(hour.trip_stations).cast_unsigned(),
         is_whole: hour.trips_cover,
         confirmed,

@@ -1,6 +1,6 @@
 //! Stores what a GBFS feed says.
 
-use dockcast_files::{Feed, FileError, Upload};
+use dockcast_files::{Feed, Upload};
 use jiff::Timestamp;
 
 use super::{feed_closures, stations};
@@ -16,18 +16,11 @@ use crate::{
 /// minute, so they are not listed as imports; only those that `actor` posts are audited.
 pub async fn gbfs(app: &App, system: &str, actor: Option<&str>, upload: Upload) -> Result<(Summary, u64)> {
     let _turn = app.writers.wait().await;
-    let read = move || {
-        let document = dockcast_files::read_gbfs(&upload, Timestamp::now())?;
-        let is_list = matches!(document.feed, Feed::Information(_));
-        let dockless = if is_list { dockcast_files::read_dockless(&upload)? } else { Default::default() };
-        Ok::<_, FileError>((document, dockless))
-    };
-    let (document, dockless) = compute::briefly(read).await??;
+    let document = compute::briefly(move || dockcast_files::read_gbfs(&upload, Timestamp::now())).await??;
     let mut change = Change::begin(&app.pool, system, actor.unwrap_or_default()).await?;
     let summary = match document.feed {
-        Feed::Information(sightings) => {
-            store::stock::mark_dockless(&mut change, None, dockless).await?;
-            stations::take_feed(&mut change, actor.is_none(), sightings, document.report).await?
+        Feed::Information(list) => {
+            stations::take_feed(&mut change, actor.is_none(), list, document.report).await?
         }
         Feed::Status(poll) => {
             store::stock::record(&mut change, &poll).await?;

@@ -9,13 +9,12 @@ mod screening;
 mod stations;
 mod trips;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
-use dockcast_domain::{
-    stations::Sighting,
-    time::{Clock, Hour},
+use dockcast_domain::time::{Clock, Hour};
+use dockcast_files::{
+    Absent, Complete, FileError, ReadReport, StationList, TripOptions, Upload, WeatherHour,
 };
-use dockcast_files::{Absent, Complete, FileError, ReadReport, TripOptions, Upload, WeatherHour};
 pub use gbfs::gbfs;
 pub use stations::decide;
 
@@ -55,8 +54,7 @@ enum Content {
     Records(dockcast_files::Records),
     Weather(Vec<WeatherHour>, ReadReport),
     Calendar(dockcast_files::Calendar),
-    /// With whether each id is virtual or valet, where the list says.
-    Stations((Vec<Sighting>, ReadReport), BTreeMap<String, bool>),
+    Stations(StationList, ReadReport),
 }
 
 impl Reading {
@@ -82,10 +80,8 @@ impl Reading {
             Self::Weather => dockcast_files::read_weather(upload, clock)
                 .map(|(hours, report)| Content::Weather(hours, report)),
             Self::Calendar => dockcast_files::read_calendar(upload).map(Content::Calendar),
-            Self::Stations => Ok(Content::Stations(
-                dockcast_files::read_station_list(upload)?,
-                dockcast_files::read_dockless(upload)?,
-            )),
+            Self::Stations => dockcast_files::read_station_list(upload)
+                .map(|(list, report)| Content::Stations(list, report)),
         }
     }
 }
@@ -119,9 +115,8 @@ pub async fn run(app: Arc<App>, request: Request) -> Result<Import> {
             Summary { report, ..Default::default() }
         }
         Content::Calendar(days) => calendar::add(&history, &mut change, id, days).await?,
-        Content::Stations((sightings, report), dockless) => {
-            store::stock::mark_dockless(&mut change, Some(id), dockless).await?;
-            stations::take_list(&mut change, id, label.as_deref(), sightings, report).await?
+        Content::Stations(list, report) => {
+            stations::take_list(&mut change, id, label.as_deref(), list, report).await?
         }
     };
     screening::report(&history, &mut change, &mut summary).await?;

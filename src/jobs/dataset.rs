@@ -1,12 +1,12 @@
 //! Reads what a model is fitted on.
 
-use dockcast_domain::time::Span;
-use dockcast_model::{Dataset, Panel};
+use dockcast_domain::time::{Hour, Span};
+use dockcast_model::{Dataset, Panel, Preset, Years};
 use ndarray::Array2;
 
 use crate::{
     error::Result,
-    history::{History, Presence, panels},
+    history::{History, Presence, panels, years},
 };
 
 /// The hours that a model is fitted on.
@@ -30,7 +30,8 @@ pub struct Training {
 }
 
 impl Training {
-    pub async fn load(history: &History, windows: Windows) -> Result<Self> {
+    /// `years` are the system's, up to the target's end or further.
+    pub async fn load(history: &History, windows: Windows, years: &Years) -> Result<Self> {
         let optional = async |span: Option<Span>| match span {
             Some(span) => panels::with_hindsight(history, span).await.map(|weeks| Some(weeks.panel)),
             None => Ok(None),
@@ -52,9 +53,10 @@ impl Training {
         stations.sort_by_key(|&station| history.stations.id(station));
         let dataset = Dataset {
             stations: stations.iter().map(|&station| history.stations[station].clone()).collect(),
-            source: earlier.map(|panel| columns(panel, &stations)),
-            lead_in: lead_in.map(|panel| columns(panel, &stations)),
-            target: columns(later.panel, &stations),
+            source: earlier.map(|panel| columns(&panel, &stations)),
+            lead_in: lead_in.map(|panel| columns(&panel, &stations)),
+            target: columns(&later.panel, &stations),
+            years: years_until(years, windows.target.to, &stations),
         };
         let own_id = |&station: &usize| history.stations[station].own_ids().next().map(Into::into);
         let open_at_start = later.open_at_start.iter().filter_map(own_id).collect();
@@ -62,11 +64,27 @@ impl Training {
     }
 }
 
-pub fn columns(panel: Panel, stations: &[usize]) -> Panel {
-    let select = |counts: Array2<f32>| {
-        Array2::from_shape_fn((counts.nrows(), stations.len()), |(row, column)| {
-            counts[[row, stations[column]]]
-        })
+/// The years before `end`, if the preset learns from them.
+pub async fn years_for(history: &History, preset: Preset, end: Hour) -> Result<Years> {
+    if preset == Preset::Full { years::read(history, end).await } else { Ok(Years::default()) }
+}
+
+fn years_until(years: &Years, end: Hour, stations: &[usize]) -> Years {
+    let hours = years.hours.iter().take_while(|hour| hour.covariates.hour < end).copied().collect();
+    let sample = years.sample.as_ref().map(|sample| {
+        first_rows(sample, sample.covariates.partition_point(|covariates| covariates.hour < end), stations)
+    });
+    Years { latitude: years.latitude, hours, sample }
+}
+
+pub fn columns(panel: &Panel, stations: &[usize]) -> Panel {
+    first_rows(panel, panel.covariates.len(), stations)
+}
+
+fn first_rows(panel: &Panel, rows: usize, stations: &[usize]) -> Panel {
+    let select = |counts: &Array2<f32>| {
+        Array2::from_shape_fn((rows, stations.len()), |(row, column)| counts[[row, stations[column]]])
     };
-    Panel { departures: select(panel.departures), arrivals: panel.arrivals.map(select), ..panel }
+    let covariates = panel.covariates[..rows].to_vec();
+    Panel { covariates, departures: select(&panel.departures), arrivals: panel.arrivals.as_ref().map(select) }
 }

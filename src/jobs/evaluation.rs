@@ -136,14 +136,16 @@ pub(super) async fn run(app: &App, history: &History, job: &Job, status: &Arc<St
     let Plan { source, target, test } = serde_json::from_value(job.plan.clone())?;
     let experiment = serde_json::from_value::<EvaluationRequest>(job.request.clone())?.experiment()?;
     let (preset, seeds) = (experiment.preset, experiment.seeds);
-    let mut training = Training::load(history, Windows { source, lead_in: None, target }).await?;
+    let years = dataset::years_for(history, preset, target.to).await?;
+    let mut training = Training::load(history, Windows { source, lead_in: None, target }, &years).await?;
+    drop(years);
     let in_use = training.presence.in_use(history);
     let active: Vec<_> = training.stations.iter().map(|&station| in_use[station]).collect();
     let stations = active.iter().filter(|&&active| active).count();
     let after = panels::read(history, Span::new(target.to, test.to), &mut training.presence).await?;
     let evaluation = status.compute(0.0..1.0, move |progress| {
         let (after, first_test_row) =
-            (dataset::columns(after, &training.stations), (test.from - target.to) as usize);
+            (dataset::columns(&after, &training.stations), (test.from - target.to) as usize);
         dockcast_model::evaluate(&training.dataset, &after, first_test_row, &active, &experiment, progress)
     });
     let dockcast_model::Evaluation { scores, baselines } = evaluation.await??;

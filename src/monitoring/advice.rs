@@ -1,14 +1,14 @@
 //! Whether it is time to re-adapt.
 
-use dockcast_domain::time::{ACCEPTED, DAY, Hour, Span};
-use dockcast_model::Scores;
+use dockcast_domain::time::{ACCEPTED, DAY, Hour, Span, WEEK};
+use dockcast_model::{Preset, Scores};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
     error::Result,
     history::{History, aggregates},
-    serving::Forecaster,
+    serving::{Forecaster, StoredModel},
     store,
     store::issued::{DayScores, IssuedDay},
 };
@@ -16,14 +16,18 @@ use crate::{
 const JUDGED_DAYS: usize = 14;
 const FEWEST_DAYS: usize = 7;
 const MAX_AGE: Hour = 365 * DAY;
+/// A model that has not seen the coming season goes stale sooner.
+const MAX_FIRST_YEAR_AGE: Hour = 91 * DAY;
+/// The hours, of four weeks, that are surely enough for a new model to learn their season.
+const FEWEST_SEASON_HOURS: usize = 25 * DAY as usize;
 /// Once a new model has lost to the champion, another has little chance before this much more data has come.
 const RETRY_AFTER: Hour = 28 * DAY;
 /// Limits on the median day, so that a storm or two do not count as drift.
 const MAX_LOSS_OVER_BASELINE: f64 = 1.02;
 const MAX_BIAS: f64 = 0.2;
 const MIN_COVERAGE: f64 = 0.72;
-/// The model follows a new level within days, so its bias hides one. Demand that has moved by this factor has
-/// other riders, though, whose hours and stations the model was not fitted on.
+/// The model follows a new level within days, so its bias hides one. Demand that has moved by this factor, beyond
+/// its season, has other riders, though, whose hours and stations the model was not fitted on.
 const MAX_CHANGE_OF_DEMAND: f64 = 1.5;
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -60,10 +64,32 @@ fn median_day(mut values: Vec<f64>) -> Option<f64> {
 }
 
 /// The median departures of the days in `span` that have trips, and whose hours can all be learnt from.
-fn usual_day(history: &History, span: Span) -> Option<f64> {
+/// The season is taken out, as far as `model` knows it.
+fn usual_day(history: &History, model: &StoredModel, span: Span) -> Option<f64> {
     let days = aggregates::daily_sums(history, span).into_iter();
     let whole = days.filter(|sum| sum.departures > 0 && history.usable_hours(sum.day) == sum.day.len());
-    median_day(whole.map(|sum| sum.departures as f64).collect())
+    let season = |day: Span| model.model.season(day.from / DAY).map_or(1.0, |season| season.factor);
+    median_day(whole.map(|sum| sum.departures as f64 / season(sum.day)).collect())
+}
+
+/// What a new model would know of the coming month that the champion does not. That is where a re-adaptation gains
+/// most: `docs/results.md` has the figures.
+fn unknown_season(history: &History, champion: &StoredModel, data_end: Hour) -> Option<String> {
+    let (coming, age) = (data_end + 30 * DAY, data_end - champion.recipe.target.to);
+    let Some(season) = champion.model.season(coming / DAY) else {
+        let is_full = champion.recipe.settings.preset == Preset::Full;
+        return is_full.then(|| "the model knows no seasons, and a new one would".into());
+    };
+    let year_before = Span::new(coming - MAX_AGE - 2 * WEEK, coming - MAX_AGE + 2 * WEEK);
+    if season.has_earlier_year {
+        None
+    } else if history.usable_hours(year_before) >= FEWEST_SEASON_HOURS {
+        Some("an earlier year has the coming weeks, and the model has not learnt from it".into())
+    } else {
+        (age >= MAX_FIRST_YEAR_AGE).then(|| {
+            format!("the model has seen no whole year, and {} days of data have come since", age / DAY)
+        })
+    }
 }
 
 /// `days` are the system's issued days, oldest first.
@@ -72,7 +98,8 @@ pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advic
     let Some(id) = history.system.champion_id else {
         return Ok(Advice { due: true, reason: "There is no model yet. Import data, then adapt.".into() });
     };
-    let target = forecaster.model(None).await?.recipe.target;
+    let champion = forecaster.model(None).await?;
+    let target = champion.recipe.target;
     let fitted_until = target.to;
 
     let data_end = history.extent(ACCEPTED).map_or(fitted_until, |data| data.to);
@@ -84,9 +111,12 @@ pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advic
     };
     let loss = median(|ours, usual| Some(ours.pinball? / usual.pinball.filter(|&loss| loss > 0.0)?));
     let latest = Span::new(fitted_until.clamp(data_end - JUDGED_DAYS as Hour * DAY, data_end), data_end);
-    let demand = usual_day(history, latest).zip(usual_day(history, target)).map(|(now, then)| now / then);
+    let demand = usual_day(history, &champion, latest)
+        .zip(usual_day(history, &champion, target))
+        .map(|(now, then)| now / then);
 
     let findings = [
+        unknown_season(history, &champion, data_end),
         (age >= MAX_AGE).then(|| {
             format!("the model was fitted on data that is {} days older than the newest", age / DAY)
         }),
@@ -103,7 +133,10 @@ pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advic
         (median(|ours, _| ours.coverage).filter(|&coverage| coverage < MIN_COVERAGE))
             .map(|coverage| format!("its 80% ranges hold only {:.0}% of the counts", 100.0 * coverage)),
         (demand.filter(|&factor| factor.max(1.0 / factor) > MAX_CHANGE_OF_DEMAND)).map(|factor| {
-            format!("demand has moved to {:.0}% of what the model was fitted on", 100.0 * factor)
+            format!(
+                "demand has moved to {:.0}% of what the model was fitted on, season aside",
+                100.0 * factor
+            )
         }),
     ];
     let findings: Vec<_> = findings.into_iter().flatten().collect();

@@ -191,6 +191,17 @@ impl Forecaster {
         Ok(forecast)
     }
 
+    /// As `state_at`, in turn with forecasts, so that callers who need the same state share it.
+    pub(super) async fn state_for(
+        &self,
+        history: &History,
+        model: &StoredModel,
+        until: Hour,
+    ) -> Result<Arc<RunningState>> {
+        let _turn = self.forecasting.lock().await;
+        self.state_at(history, model, until).await
+    }
+
     /// The model's state at `until`, advanced from the nearest one in memory. `history` is as of `until`.
     async fn state_at(
         &self,

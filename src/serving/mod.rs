@@ -6,6 +6,7 @@ mod cache;
 mod forecast;
 mod forecaster;
 mod model;
+pub mod outlook;
 mod registry;
 mod state;
 pub mod stock;

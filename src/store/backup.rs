@@ -46,6 +46,7 @@ pub const TABLES: &[&str] = &[
     "station_entries",
     "station_checkpoints",
     "dockless_stations",
+    "districts",
 ];
 
 /// Whatever else the migrations make.

@@ -65,6 +65,12 @@ pub async fn first_rows(pool: &PgPool, system_id: i32, span: Span, hours: Hour) 
     Ok(query.bind(system_id).bind(span.from).bind(span.to).bind(hours).fetch_all(pool).await?)
 }
 
+/// The rows of some hours, in order.
+pub async fn rows_of(pool: &PgPool, system_id: i32, hours: &[Hour]) -> Result<Vec<HourRow>> {
+    let query = sqlx::query_as("select * from counts where system_id = $1 and hour = any($2) order by hour");
+    Ok(query.bind(system_id).bind(hours).fetch_all(pool).await?)
+}
+
 /// Removes and returns the rows of `hours` (ascending), with an empty row where there is none.
 pub async fn take(change: &mut Change, source: Source, hours: &[Hour]) -> Result<Vec<HourRow>> {
     let (Some(&first), Some(&last)) = (hours.first(), hours.last()) else { return Ok(Vec::new()) };

@@ -9,6 +9,7 @@ mod columns;
 pub mod confirmations;
 mod connection;
 pub mod counts;
+pub mod districts;
 pub mod feed_closures;
 pub mod imports;
 pub mod issued;

@@ -1,7 +1,5 @@
 //! Bikes and docks, as feeds report them.
 
-use std::collections::BTreeMap;
-
 use dockcast_domain::time::{Clock, Hour, Span};
 use dockcast_files::{Docks, Poll, StationStatus};
 use jiff::Timestamp;
@@ -185,9 +183,8 @@ pub async fn history(pool: &PgPool, system_id: i32, ids: &[String], span: Span) 
 pub async fn mark_dockless(
     change: &mut Change,
     import_id: Option<i64>,
-    stations: BTreeMap<String, bool>,
+    (ids, dockless): (Vec<&str>, Vec<bool>),
 ) -> Result<()> {
-    let (ids, dockless): (Vec<_>, Vec<_>) = stations.into_iter().unzip();
     let query = sqlx::query(
         "insert into dockless_stations (system_id, feed_id, import_id, dockless)
          select $1, feed_id, $2, dockless from unnest($3::text[], $4::bool[]) as listed (feed_id, dockless)

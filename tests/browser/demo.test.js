@@ -11,6 +11,7 @@ const VIEWS = {
   overview: 1,
   stations: 0,
   "station&station=S001": 4,
+  outlook: 1,
   models: 1,
   "report&model=2": 7,
   compare: 1,
@@ -58,7 +59,7 @@ test("a reader sees every view, and no operator's control", async (t) => {
   const page = await open(t, "system=demo", { key: secret });
   await everyView(page, async (view) => {
     assert.doesNotMatch(await page.locator("main").textContent(), OPERATOR_CONTROLS, view);
-    assert.equal(await page.locator("main :is(select, .primary, .actions)").count(), 0, view);
+    assert.equal(await page.locator("main :is(select:not(.filter), .primary, .actions)").count(), 0, view);
   });
 });
 
@@ -109,4 +110,22 @@ test("a change of theme redraws the charts", async (t) => {
   const paper = await page.locator(".plot").evaluate((plot) => plot.layout.paper_bgcolor);
   assert.notEqual(paper, "rgb(255, 255, 255)");
   assert.equal(paper, await region(page, "Map").evaluate((card) => getComputedStyle(card).backgroundColor));
+});
+
+test("the outlook of a district is the API's, beside the year before, and the address keeps it", async (t) => {
+  const page = await open(t, "system=demo&view=outlook");
+  await page.getByLabel("Stations to add up").selectOption({ label: "District North" });
+  await page.reload();
+  await settled(page);
+  const { months } = await server.call("GET", "systems/demo/outlook?district=North");
+  const { items } = await server.call("GET", "systems/demo/months?district=North");
+  const traces = await page.locator(".plot").evaluate((plot) => plot.data.map(({ name, y }) => [name, y]));
+  const drawn = Object.fromEntries(traces);
+  assert.deepEqual(
+    drawn.Outlook,
+    months.map(({ departures }) => departures.mean),
+  );
+  const [year, month] = months[3].month.split("-");
+  assert.equal(drawn["A year before"][3], items.find((past) => past.month === `${year - 1}-${month}`).departures);
+  await see(page.getByRole("group", { name: "Outlook by month" }), months[11].departures.mean.toLocaleString("en"));
 });

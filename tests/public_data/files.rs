@@ -80,7 +80,7 @@ pub async fn jersey_city_has_the_same_stations_in_any_order() {
     }
 
     let feed = data::read("gbfs/v1.1-citibike-2024/station_information.json");
-    let feed = read_station_list(&Upload::Memory(feed.into())).unwrap().0;
+    let feed = read_station_list(&Upload::Memory(feed.into())).unwrap().0.sightings;
     let all = stations_of(months.iter().chain([&feed]));
     let is_local =
         |station: &Station| station.ids.iter().any(|id| id.starts_with("JC") || id.starts_with("HB"));

@@ -68,6 +68,9 @@ async fn an_operators_year_from_files_to_forecasts() {
     says("forecast S002 --hours 2 --explain", "2025-05-01 01:00").await;
     assert_eq!(run("forecast --format csv").await.unwrap().lines().count(), 1 + 12 * 24);
     says("stock --top 3", "lost riders").await;
+    says("outlook --months 3 --stations S001,S002", "A guess. The model has seen no earlier year").await;
+    says("outlook", &app.total("months?from=2025-04-01", "departures").await.to_string()).await;
+    assert_eq!(run("outlook --from 2025-06 --months 4 --format csv").await.unwrap().lines().count(), 1 + 4);
     says("monitor", "2025-04-30").await;
     says("evaluate --experiment ablation --seeds 1 --methods rotda", "test 2025-04-08 to 2025-05-01").await;
     says("models show 1", "mass trimmed").await;

@@ -18,6 +18,7 @@ mod limits;
 mod monitoring;
 mod openapi;
 mod operating;
+mod outlook;
 mod records;
 mod servers;
 mod stations;

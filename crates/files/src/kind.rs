@@ -37,7 +37,7 @@ fn kind_of(header: &Header) -> Option<FileKind> {
         (FileKind::Trips, trips::Layout::recognise(header, &TripOptions::default()).is_ok()),
         (FileKind::Records, records::Layout::recognise(header).is_ok()),
         (FileKind::Weather, weather::Layout::recognise(header).is_ok()),
-        (FileKind::Gbfs, gbfs::is_feed(header) && gbfs::Layout::recognise(header).is_ok()),
+        (FileKind::Gbfs, gbfs::values::is_feed(header) && gbfs::Layout::recognise(header).is_ok()),
         (FileKind::Calendar, calendar::Layout::recognise(header).is_ok_and(|layout| layout.is_labelled())),
         (FileKind::Stations, stations::list::Layout::recognise(header).is_ok()),
     ];

@@ -20,11 +20,15 @@ mod weather;
 
 pub use calendar::{Calendar, ClosedDays, read_calendar};
 pub use error::FileError;
-pub use gbfs::{Discovery, Docks, Feed, Gbfs, Poll, StationStatus, read_discovery, read_dockless, read_gbfs};
+pub use gbfs::{Discovery, Docks, Feed, Gbfs, Poll, StationStatus, read_discovery, read_gbfs};
 pub use kind::{FileKind, guess_kind};
 pub use records::{Absent, Record, Records, read_records};
 pub use report::ReadReport;
-pub use stations::{dates::date_in, list::read_station_list, sightings::NO_STATION};
+pub use stations::{
+    dates::date_in,
+    list::{StationList, StationTraits, read_station_list},
+    sightings::NO_STATION,
+};
 pub use trips::{Complete, Trip, TripOptions, Trips, read_trips};
 pub use upload::Upload;
 pub use weather::{WeatherHour, read_weather};

@@ -1,6 +1,9 @@
 //! What the model is given, and what it forecasts.
 
-use dockcast_domain::{stations::Station, time::Hour};
+use dockcast_domain::{
+    stations::Station,
+    time::{DAY, Hour},
+};
 use ndarray::{Array2, s};
 
 /// What is known about an hour beforehand.
@@ -32,6 +35,21 @@ impl Covariates {
     pub fn hour_of_week(&self) -> usize {
         usize::from(self.weekday) * 24 + usize::from(self.hour_of_day)
     }
+
+    /// An hour of the week, in no particular week, without holidays, events or known weather.
+    pub(crate) fn of_plain_week(hour: Hour) -> Self {
+        Self {
+            hour,
+            day: hour / DAY,
+            hour_of_day: (hour % DAY) as u8,
+            weekday: (hour / DAY) as u8,
+            holiday: false,
+            event: false,
+            temperature_c: f32::NAN,
+            precipitation_mm: f32::NAN,
+            next_precipitation_mm: f32::NAN,
+        }
+    }
 }
 
 /// Counts over consecutive hours. NaN is unknown or closed; an hour without data is a row of NaN.
@@ -57,6 +75,28 @@ impl Panel {
     }
 }
 
+/// One hour's departures from all stations.
+#[derive(Clone, Copy, Debug)]
+pub struct SystemHour {
+    /// When it was.
+    pub covariates: Covariates,
+    /// The trips of the stations that reported.
+    pub departures: f32,
+    /// How many stations reported, or were in use. Above 0.
+    pub stations: f32,
+}
+
+/// The years up to the target's end, from which the seasons are learnt. The default knows of none.
+#[derive(Clone, Debug, Default)]
+pub struct Years {
+    /// In degrees north, for a system whose stations have no positions.
+    pub latitude: Option<f64>,
+    /// Every hour that can be learnt from, in order.
+    pub hours: Vec<SystemHour>,
+    /// Some whole days by station, in order. Unlike those of other panels, its hours have gaps.
+    pub sample: Option<Panel>,
+}
+
 /// What an adaptation is fitted on.
 #[derive(Clone, Debug)]
 pub struct Dataset {
@@ -68,6 +108,8 @@ pub struct Dataset {
     pub lead_in: Option<Panel>,
     /// The recent window, to which the model is adapted.
     pub target: Panel,
+    /// Preset `full` learns the seasons from these.
+    pub years: Years,
 }
 
 /// Departures or arrivals over the coming hours, each station-hour a negative binomial.

@@ -7,11 +7,13 @@ use dockcast_domain::{
     time::{ACCEPTED, Span},
 };
 
+use ndarray::ArrayView2;
+
 use crate::{
     data::{Covariates, Dataset, Forecast, Panel},
     error::{ModelError, Progress},
     evaluation::report::Report,
-    full::{self, FullModel, FullState},
+    full::{self, FullModel, FullState, PeriodForecast},
     paper::{self, PaperModel, PaperState},
     settings::{Preset, Settings},
 };
@@ -23,6 +25,15 @@ pub enum Model {
     Full(Arc<FullModel>),
     /// Of preset `paper`.
     Paper(Arc<PaperModel>),
+}
+
+/// A time of year, as a model knows it.
+#[derive(Clone, Copy, Debug)]
+pub struct Season {
+    /// What it does to the system's trips. Only the ratio of two factors has a meaning.
+    pub factor: f64,
+    /// The fit had an earlier year's counts from around that date.
+    pub has_earlier_year: bool,
 }
 
 /// Fits a model that carries the source over to the target, and reports on the fit. The same data and
@@ -55,6 +66,17 @@ impl Model {
             Self::Full(model) => ModelState::Full(model.prior_state_since(stations, fitted_on).into()),
             Self::Paper(_) => self.blank_state(stations),
         }
+    }
+
+    /// What its yearly cycle says of a day, which is numbered as in [`Covariates`]. None if it has no cycle, as
+    /// those of preset `paper` and of format 1 have not.
+    pub fn season(&self, day: i32) -> Option<Season> {
+        let Self::Full(model) = self else { return None };
+        let seasons = model.seasons.as_ref()?;
+        Some(Season {
+            factor: seasons.filter.cycle(day).exp(),
+            has_earlier_year: seasons.has_earlier_year(day),
+        })
     }
 
     /// A state that has seen no counts.
@@ -106,6 +128,19 @@ impl ModelState {
             Self::Full(state) => state.forecast(hours, active),
             Self::Paper(state) => state.forecast(hours, active),
         }
+    }
+
+    /// The departures from `stations`, summed over consecutive `hours` of about a month. The state is to have passed
+    /// the hours before them. `closed` is `[hour, station]`. None if the model has no yearly cycle, or the state
+    /// has not seen a day's counts.
+    pub fn period(
+        &self,
+        hours: &[Covariates],
+        stations: &[usize],
+        closed: Option<ArrayView2<bool>>,
+    ) -> Option<PeriodForecast> {
+        let Self::Full(state) = self else { return None };
+        state.period(hours, stations, closed)
     }
 
     /// A forecast that ends with the last of `hours`, and leaves out the others where it can.

@@ -2,7 +2,7 @@
 //!
 //! | Stage | Module |
 //! |---|---|
-//! | 1. Anchor | `anchor`: the system's `total`, and the stations' `shares` of it |
+//! | 1. Anchor | `anchor`: the system's `total`, the stations' `shares` of it, and the `season` that moves both |
 //! | 2. Generator | `generator` |
 //! | 3. Trimmed transport | `transport` |
 //! | 4. Predictor | `predictor` |
@@ -44,6 +44,7 @@
 //!     source: Some(week(start - 52 * 168, 2.0)),
 //!     lead_in: None,
 //!     target: week(start, 4.0),
+//!     years: Default::default(),
 //! };
 //!
 //! let settings = Settings::new(Method::GenRotda, Preset::Full, 0, &Tuning::default())?;
@@ -82,7 +83,7 @@ mod transfer;
 mod transport;
 
 pub use artifact::Artifact;
-pub use data::{Covariates, Dataset, FlowForecast, Forecast, Panel};
+pub use data::{Covariates, Dataset, FlowForecast, Forecast, Panel, SystemHour, Years};
 pub use error::{ModelError, Progress, portion, unwatched};
 pub use evaluation::{
     backtest::held_out_days,
@@ -94,7 +95,8 @@ pub use evaluation::{
     results::{Evaluation, MethodScores},
     scores::{Scorer, Scores},
 };
-pub use fitted::{Model, ModelState, adapt};
+pub use fitted::{Model, ModelState, Season, adapt};
+pub use full::PeriodForecast;
 pub use numerics::distribution::NegativeBinomial;
 pub use plausibility::{HourTotal, Implausibility, Implausible, find_implausible};
 pub use settings::{Method, Preset, Settings, Tuning};

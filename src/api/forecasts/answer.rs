@@ -121,7 +121,7 @@ impl Writer {
             history: history.clone(),
             forecast: forecast.clone(),
             hours,
-            labels: levels.iter().map(|level| format!("p{}", (level * 1e6).round() / 1e4)).collect(),
+            labels: levels.iter().map(|&level| crate::api::quantiles::label(level)).collect(),
             levels: levels.into_iter().map(|level| level as f32).collect(),
             explain: detail.explain == Some(true),
         }

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use crate::{
+    api::quantiles,
     error::{Error, Result},
     history::History,
     serving::ForecastQuery,
@@ -57,17 +58,6 @@ pub struct Detail {
 impl Detail {
     /// Ascending.
     pub fn levels(&self) -> Result<Vec<f64>> {
-        const MAX_LEVELS: usize = 99;
-        let text = self.quantiles.as_deref().unwrap_or("0.1,0.5,0.9");
-        let levels = text
-            .split_terminator(',')
-            .map(|level| level.trim().parse().ok().filter(|level| (0.001..=0.999).contains(level)));
-        let mut levels = (levels.collect::<Option<Vec<f64>>>().filter(|levels| levels.len() <= MAX_LEVELS)).ok_or_else(|| {
-            Error::Invalid(format!("`quantiles` is {text:?}; give up to {MAX_LEVELS} levels from 0.001 to 0.999, such as 0.1,0.5,0.9"))
-        })?;
-        levels.iter_mut().for_each(|level| *level = (*level * 1e6).round() / 1e6);
-        levels.sort_by(f64::total_cmp);
-        levels.dedup();
-        Ok(levels)
+        quantiles::levels(self.quantiles.as_deref())
     }
 }

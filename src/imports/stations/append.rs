@@ -1,10 +1,12 @@
 //! Adds an entry to the journal, and applies it to the stored stations.
 
+use std::collections::BTreeMap;
+
 use dockcast_domain::{
     stations::{Decision, Register, Sighting, StationRow, check_vicinity, describe_changes, later_date},
     time::{DAY, Span},
 };
-use dockcast_files::{ReadReport, date_in};
+use dockcast_files::{ReadReport, StationList, StationTraits, date_in};
 
 use super::packed::{Digests, PackedSightings};
 use crate::{
@@ -76,9 +78,10 @@ pub async fn take_list(
     change: &mut Change,
     import_id: i64,
     label: Option<&str>,
-    mut sightings: Vec<Sighting>,
+    StationList { mut sightings, traits }: StationList,
     report: ReadReport,
 ) -> Result<Summary> {
+    store_traits(change, Some(import_id), &traits).await?;
     let named = label.and_then(date_in);
     // An archive's name says less about its members than their own do.
     let is_archive = report.files.len() > 1;
@@ -94,14 +97,27 @@ pub async fn take_list(
 pub async fn take_feed(
     change: &mut Change,
     is_polled: bool,
-    mut sightings: Vec<Sighting>,
+    StationList { mut sightings, traits }: StationList,
     report: ReadReport,
 ) -> Result<Summary> {
+    store_traits(change, None, &traits).await?;
     let midnight = change.system.clock()?.current_hour() / DAY * DAY;
     set_dates(change, &mut sightings, |date| {
         if is_polled { Some(Span::new(midnight, midnight + DAY)) } else { date }
     })?;
     Ok(append(change, Origin::Feed, sightings, report).await?.1)
+}
+
+/// Traits are kept by id, outside the journal, since they do not decide which station an id means.
+async fn store_traits(
+    change: &mut Change,
+    import_id: Option<i64>,
+    traits: &BTreeMap<String, StationTraits>,
+) -> Result<()> {
+    let dockless = traits.iter().filter_map(|(id, traits)| Some((id.as_str(), traits.dockless?)));
+    store::stock::mark_dockless(change, import_id, dockless.collect()).await?;
+    let districts = traits.iter().filter_map(|(id, traits)| Some((id.as_str(), traits.district.as_deref()?)));
+    store::districts::assign(change, import_id, districts.collect()).await
 }
 
 /// A date that has not come is no date, as it would shut out every list until then.

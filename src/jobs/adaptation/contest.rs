@@ -2,25 +2,19 @@
 
 use std::sync::Arc;
 
-use dockcast_domain::time::{Span, Window, date_of_day};
+use dockcast_domain::time::{DAY, Hour, Span, Window, date_of_day};
 use dockcast_model::{Comparison, Outcome, Scores, Settings};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    fitting::{Fitted, Plan, fit, fit_on},
+    fitting::{Adaptation, Fitted, fit, fit_on},
     holdout,
     holdout::Holdout,
 };
 use crate::{
     error::Result,
-    history::History,
-    jobs::{
-        dataset::{Training, Windows},
-        status::Status,
-        windows,
-        windows::FEWEST_TARGET_HOURS,
-    },
+    jobs::{dataset::Windows, status::Status, windows, windows::FEWEST_TARGET_HOURS},
     serving::StoredModel,
 };
 
@@ -63,12 +57,13 @@ pub struct Verdict {
 
 /// Fits `settings` without the newest hours, and meets the champion on them. Progress runs from `done` to 1.
 pub async fn challenge(
-    history: &History,
+    adaptation: &Adaptation<'_>,
     champion: &StoredModel,
-    (plan, settings): (&Plan, &Settings),
+    settings: &Settings,
     status: &Arc<Status>,
     done: f32,
 ) -> Result<Verdict> {
+    let Adaptation { history, plan, .. } = adaptation;
     let third = |index: f32| done + (1.0 - done) * index / 3.0..done + (1.0 - done) * (index + 1.0) / 3.0;
     let mut held_back = Holdout::new(history, holdout::before(windows::all_data(history)?.to, plan.target));
     let held_from = held_back.span.from;
@@ -77,12 +72,12 @@ pub async fn challenge(
             .filter(|&rest| history.usable_hours(rest) >= FEWEST_TARGET_HOURS)
     };
     let Some(trial_target) = without_held_back(plan.target) else {
-        let fitted = fit_on(history, plan, plan.target, settings, status, done..1.0).await?;
+        let fitted = fit_on(adaptation, plan.target, settings, status, done..1.0).await?;
         let grounds =
             "the target is too short to hold hours back for a comparison. Promote it by hand if you want it.";
         return Ok(Verdict { fitted, wins: false, grounds: grounds.into(), contest: None });
     };
-    let training = Arc::new(Training::load(history, plan.windows(trial_target)).await?);
+    let training = adaptation.training(trial_target).await?;
     let trial = fit(history, training.clone(), settings, status, third(0.0)).await??;
     status.reach("comparing", third(0.0).end);
     let ours = held_back.score(&trial.model).await?;
@@ -93,23 +88,24 @@ pub async fn challenge(
         recipe.source.iter().chain(&recipe.lead_in).all(|&span| history.extent(span) == Some(span));
     let refit_target =
         without_held_back(recipe.target).filter(|_| recipe.target.to > held_from && has_earlier_windows);
-    let refit =
-        match refit_target.map(|target| Windows { source: recipe.source, lead_in: recipe.lead_in, target }) {
-            None => None,
-            Some(windows) if windows == training.windows && recipe.settings == *settings => {
-                Some(ours.clone())
+    let refit = match refit_target.map(|target| Windows {
+        source: recipe.source,
+        lead_in: recipe.lead_in,
+        target,
+    }) {
+        None => None,
+        Some(windows) if windows == training.windows && recipe.settings == *settings => Some(ours.clone()),
+        Some(windows) => {
+            let training = match windows == training.windows && recipe.settings.preset == settings.preset {
+                true => training,
+                false => adaptation.training_of(windows, recipe.settings.preset).await?,
+            };
+            match fit(history, training, &recipe.settings, status, third(1.0)).await? {
+                Ok(refit) => Some(held_back.score(&refit.model).await?),
+                Err(_) => None,
             }
-            Some(windows) => {
-                let training = match windows == training.windows {
-                    true => training,
-                    false => Arc::new(Training::load(history, windows).await?),
-                };
-                match fit(history, training, &recipe.settings, status, third(1.0)).await? {
-                    Ok(refit) => Some(held_back.score(&refit.model).await?),
-                    Err(_) => None,
-                }
-            }
-        };
+        }
+    };
     let refitted = refit.is_some();
     let theirs = match refit {
         Some(days) => days,
@@ -139,16 +135,23 @@ pub async fn challenge(
     let (wins, grounds) = match comparison {
         None => (false, "the held-back hours have no counts to compare on.".into()),
         Some(comparison) => {
-            let (wins, verdict) =
-                decide(comparison, plan.target.to.cmp(&recipe.target.to), recipe.settings == *settings);
+            let [ours, theirs] = [&trial.model, champion].map(|model| months_known(model, plan.target.to));
+            let recency = plan.target.to.cmp(&recipe.target.to);
+            let (wins, verdict) = decide(comparison, recency, recipe.settings == *settings, ours > theirs);
             (wins, format!("{verdict}. {}", figures(&contest, comparison, champion.id)))
         }
     };
     let fitted = match (wins || plan.is_experiment) && trial_target != plan.target {
-        true => fit_on(history, plan, plan.target, settings, status, third(2.0)).await?,
+        true => fit_on(adaptation, plan.target, settings, status, third(2.0)).await?,
         false => trial,
     };
     Ok(Verdict { fitted, wins, grounds, contest: Some(contest) })
+}
+
+/// How many of the twelve months after `hour` a model has seen in an earlier year. None if it has no seasons.
+fn months_known(model: &StoredModel, hour: Hour) -> Option<usize> {
+    let seasons = (1..=12).map(|month| model.model.season(hour / DAY + 30 * month));
+    seasons.map(|season| Some(usize::from(season?.has_earlier_year))).sum()
 }
 
 /// `recency` orders the end of the challenger's target against the champion's.
@@ -156,12 +159,17 @@ fn decide(
     comparison: Comparison,
     recency: std::cmp::Ordering,
     has_same_settings: bool,
+    knows_more_seasons: bool,
 ) -> (bool, &'static str) {
     use std::cmp::Ordering::{Equal, Greater};
     match (comparison.outcome, recency) {
         (Outcome::Better, _) => (true, "it is better than the champion"),
         (Outcome::Worse, _) => (false, "it is worse than the champion"),
         (Outcome::Tie, Greater) => (true, "it ties with the champion, and has newer data"),
+        // Seasons show at leads that held-back days cannot test.
+        (Outcome::Tie, Equal) if knows_more_seasons => {
+            (true, "it ties with the champion, and knows more of the seasons")
+        }
         // Counts may have been corrected since the champion was fitted.
         (Outcome::Tie, Equal) if has_same_settings && comparison.gain >= 0.0 => {
             (true, "it ties with the champion, and is the same recipe on the data as it now stands")

@@ -3,14 +3,14 @@
 use std::{ops::Range, sync::Arc};
 
 use dockcast_domain::time::Span;
-use dockcast_model::{ModelError, Report, Settings};
+use dockcast_model::{ModelError, Preset, Report, Settings, Years};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     error::Result,
     history::History,
     jobs::{
-        dataset::{Training, Windows},
+        dataset::{Training, Windows, years_for},
         status::Status,
         windows,
     },
@@ -32,10 +32,31 @@ pub struct Plan {
     pub is_experiment: bool,
 }
 
-impl Plan {
-    /// Its windows, with this target.
-    pub fn windows(&self, target: Span) -> Windows {
-        Windows { source: self.source, lead_in: self.lead_in, target }
+/// A plan that is being carried out. Its fits share the earlier years, which are read once.
+pub struct Adaptation<'a> {
+    pub history: &'a History,
+    pub plan: Plan,
+    years: Years,
+}
+
+impl<'a> Adaptation<'a> {
+    pub async fn begin(history: &'a History, plan: Plan) -> Result<Self> {
+        let years = years_for(history, plan.candidates[0].preset, plan.target.to).await?;
+        Ok(Self { history, plan, years })
+    }
+
+    /// The plan's windows, with this target.
+    pub async fn training(&self, target: Span) -> Result<Arc<Training>> {
+        let windows = Windows { source: self.plan.source, lead_in: self.plan.lead_in, target };
+        Training::load(self.history, windows, &self.years).await.map(Arc::new)
+    }
+
+    /// What another recipe is fitted on.
+    pub async fn training_of(&self, windows: Windows, preset: Preset) -> Result<Arc<Training>> {
+        let is_read = preset == self.plan.candidates[0].preset && windows.target.to <= self.plan.target.to;
+        let own =
+            if is_read { None } else { Some(years_for(self.history, preset, windows.target.to).await?) };
+        Training::load(self.history, windows, own.as_ref().unwrap_or(&self.years)).await.map(Arc::new)
     }
 }
 
@@ -45,15 +66,13 @@ pub struct Fitted {
 }
 
 pub async fn fit_on(
-    history: &History,
-    plan: &Plan,
+    adaptation: &Adaptation<'_>,
     target: Span,
     settings: &Settings,
     status: &Arc<Status>,
     part: Range<f32>,
 ) -> Result<Fitted> {
-    let training = Arc::new(Training::load(history, plan.windows(target)).await?);
-    Ok(fit(history, training, settings, status, part).await??)
+    Ok(fit(adaptation.history, adaptation.training(target).await?, settings, status, part).await??)
 }
 
 pub async fn fit(

@@ -11,7 +11,7 @@ pub use contest::Contest;
 use contest::Verdict;
 use dockcast_domain::time::{Window, WindowRequest};
 use dockcast_model::{Method, Preset, Settings, Tuning};
-use fitting::{Plan, fit_on};
+use fitting::{Adaptation, Plan, fit_on};
 pub use ranking::Rank;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -113,25 +113,26 @@ pub async fn start(
 
 pub(super) async fn run(app: &App, forecaster: &Forecaster, job: &Job, status: &Arc<Status>) -> Result<()> {
     let history = &*forecaster.history;
-    let plan: Plan = serde_json::from_value(job.plan.clone())?;
+    let adaptation = Adaptation::begin(history, serde_json::from_value(job.plan.clone())?).await?;
+    let plan = &adaptation.plan;
     let (settings, ranking, done) = match &plan.candidates[..] {
         [only] => (only.clone(), Vec::new(), 0.0),
-        _ => ranking::rank(history, &plan, status, 0.0..0.8)
-            .await
-            .map(|(best, ranking)| (best, ranking, 0.8))?,
+        _ => {
+            ranking::rank(&adaptation, status, 0.0..0.8).await.map(|(best, ranking)| (best, ranking, 0.8))?
+        }
     };
     let mut notes = Vec::new();
     if plan.source.is_none() {
         notes.push("No earlier year has this season, so the model was fitted on the target alone.".into());
     }
     let unopposed = async |grounds: &str| {
-        let fitted = fit_on(history, &plan, plan.target, &settings, status, done..1.0).await?;
+        let fitted = fit_on(&adaptation, plan.target, &settings, status, done..1.0).await?;
         Ok::<_, Error>(Verdict { fitted, wins: true, grounds: grounds.into(), contest: None })
     };
     let Verdict { fitted, wins, grounds, contest } = match forecaster.model(None).await {
         _ if history.system.champion_id.is_none() => unopposed("it is the system's first model.").await?,
         Err(Error::Conflict(_)) => unopposed("the champion cannot be opened, and so serves nobody.").await?,
-        champion => contest::challenge(history, &*champion?, (&plan, &settings), status, done).await?,
+        champion => contest::challenge(&adaptation, &*champion?, &settings, status, done).await?,
     };
     let promoted = wins && !plan.is_experiment;
     let decision = match (plan.is_experiment, wins) {

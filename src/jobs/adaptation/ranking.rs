@@ -8,14 +8,13 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    fitting::{Plan, fit},
+    fitting::{Adaptation, fit},
     holdout,
     holdout::Holdout,
 };
 use crate::{
     error::{Error, Result},
-    history::History,
-    jobs::{dataset::Training, status::Status},
+    jobs::status::Status,
 };
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -26,15 +25,13 @@ pub struct Rank {
 
 /// Fits each candidate without the target's last hours, and scores it on them. Returns the best first.
 pub(super) async fn rank(
-    history: &History,
-    plan: &Plan,
+    adaptation: &Adaptation<'_>,
     status: &Arc<Status>,
     part: Range<f32>,
 ) -> Result<(Settings, Vec<Rank>)> {
+    let Adaptation { history, plan, .. } = adaptation;
     let mut held_back = Holdout::new(history, holdout::before(plan.target.to, plan.target));
-    let training = Arc::new(
-        Training::load(history, plan.windows(Span::new(plan.target.from, held_back.span.from))).await?,
-    );
+    let training = adaptation.training(Span::new(plan.target.from, held_back.span.from)).await?;
     let step = (part.end - part.start) / plan.candidates.len() as f32;
     let (mut ranked, mut last_failure) = (Vec::new(), Error::Internal);
     for (index, settings) in plan.candidates.iter().enumerate() {

@@ -80,6 +80,17 @@ impl Clock {
         self.midnight(self.date(hour).first_of_month())
     }
 
+    /// The local month that holds an hour.
+    pub fn month_around(&self, hour: Hour) -> Span {
+        let last = self.date(hour).last_of_month();
+        Span::new(self.month_start(hour), self.midnight(last.tomorrow().unwrap_or(last)))
+    }
+
+    /// The local month that holds an hour, and those after it.
+    pub fn months_from(&self, hour: Hour) -> impl Iterator<Item = Span> {
+        std::iter::successors(Some(self.month_around(hour)), |month| Some(self.month_around(month.to)))
+    }
+
     /// The local day that holds an hour.
     pub fn day_around(&self, hour: Hour) -> Span {
         let date = self.date(hour);

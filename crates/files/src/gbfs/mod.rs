@@ -1,17 +1,14 @@
 //! The General Bikeshare Feed Specification, versions 1.0 to 3.0.
 
 mod discovery;
-mod dockless;
 mod status;
-mod values;
+pub(crate) mod values;
 
 pub use discovery::{Discovery, read_discovery};
-use dockcast_domain::stations::Sighting;
-pub use dockless::read_dockless;
 use jiff::Timestamp;
 pub use status::{Docks, Poll, StationStatus};
 
-use self::values::{USUAL_TTL_SECONDS, ttl_seconds};
+use self::values::{USUAL_TTL_SECONDS, is_feed, ttl_seconds};
 use crate::{
     ReadReport, Upload,
     error::{Result, invalid},
@@ -23,7 +20,7 @@ use crate::{
 #[derive(Debug, PartialEq)]
 pub enum Feed {
     /// The stations of `station_information`.
-    Information(Vec<Sighting>),
+    Information(list::StationList),
     /// The reports of `station_status`.
     Status(Poll),
     /// A document of either kind whose list of stations is empty.
@@ -62,11 +59,6 @@ impl Layout {
                 .map_err(|_| format!("there are no positions or bikes; {expected}")),
         }
     }
-}
-
-/// Whether a table stands in a GBFS document.
-pub(super) fn is_feed(header: &Header) -> bool {
-    header.detail("ttl").or(header.detail("lastupdated")).is_some()
 }
 
 /// Reads a `station_information` or `station_status` document. No time in the result lies after `now`.

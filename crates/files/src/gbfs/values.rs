@@ -2,7 +2,7 @@
 
 use crate::{
     error::Result,
-    table::{Row, cell},
+    table::{Header, Row, cell},
 };
 
 /// For a feed that does not say how long it stays fresh.
@@ -20,4 +20,9 @@ pub fn flag(row: &Row, column: Option<usize>) -> Result<Option<bool>> {
 
 pub fn ttl_seconds(text: Option<&str>) -> u64 {
     text.and_then(|text| cell::decimal(text.as_bytes())).map_or(USUAL_TTL_SECONDS, |seconds| seconds as u64)
+}
+
+/// Whether a table stands in a GBFS document.
+pub fn is_feed(header: &Header) -> bool {
+    header.detail("ttl").or(header.detail("lastupdated")).is_some()
 }

@@ -40,11 +40,15 @@ fn every_gbfs_version_and_a_list_give_the_same_station() {
     ] {
         let found = feed(station).unwrap();
         let dated = Sighting { listed: crate::date_in("2025-03-04"), ..expected[0].clone() };
-        assert_eq!((found.feed, found.ttl_seconds), (Feed::Information(vec![dated]), 15));
+        let Feed::Information(list) = found.feed else { panic!("{:?} is no list", found.feed) };
+        assert_eq!((list.sightings, found.ttl_seconds), (vec![dated], 15));
     }
     let list = "Stations\nID;Name;Short name;Latitude;Longitude;Docks\n72;Elm St;4410.10;40,7123;-74,0456;19";
-    assert_eq!(read_station_list(&upload(list)).unwrap().0, expected);
-    assert_eq!(read_station_list(&upload(list.replace("-74,0456", "(74,0456)"))).unwrap().0, expected);
+    assert_eq!(read_station_list(&upload(list)).unwrap().0.sightings, expected);
+    assert_eq!(
+        read_station_list(&upload(list.replace("-74,0456", "(74,0456)"))).unwrap().0.sightings,
+        expected
+    );
     assert_refused(read_station_list(&upload(format!("{list}\nTotal;;;;;19"))), &["line 4", "totals"]);
 }
 
@@ -52,7 +56,7 @@ fn every_gbfs_version_and_a_list_give_the_same_station() {
 fn a_capacity_that_cannot_be_true_is_left_out_alone() {
     for bad in ["-1", "2.5", "many"] {
         let list = format!("station_id,name,capacity\n1,Elm,{bad}\n2,Oak,12");
-        let (stations, report) = read_station_list(&upload(list)).unwrap();
+        let (StationList { sightings: stations, .. }, report) = read_station_list(&upload(list)).unwrap();
         assert_eq!(stations.iter().map(|station| station.capacity).collect::<Vec<_>>(), [None, Some(12)]);
         assert!(report.unreadable == 0 && report.notes[0].contains(&format!("\"capacity\": \"{bad}\"")));
     }
@@ -62,7 +66,7 @@ fn a_capacity_that_cannot_be_true_is_left_out_alone() {
 fn a_short_name_that_is_not_unique_is_no_id() {
     let list = "station_id,name,short_name\n1,Elm,North\n2,Oak,North\n3,Ash,1\n4,Fir,F4";
     let short_names: Vec<_> =
-        read_station_list(&upload(list)).unwrap().0.into_iter().map(|one| one.short_name).collect();
+        read_station_list(&upload(list)).unwrap().0.sightings.into_iter().map(|one| one.short_name).collect();
     assert_eq!(short_names, [None, None, None, Some("F4".into())]);
 }
 
@@ -145,8 +149,36 @@ fn virtual_and_valet_stations_are_dockless() {
         r#"{"station_id": "A", "name": "Ash", "is_virtual_station": true, "is_valet_station": false},
            {"station_id": "B", "name": "Box", "is_valet_station": 1}, {"station_id": "C", "name": "Cedar"}"#,
     );
-    assert_eq!(read_dockless(&listed).unwrap().into_values().collect::<Vec<_>>(), [true, true, false]);
-    assert!(read_dockless(&upload("station_id,name\nA,Ash")).unwrap().is_empty());
+    let dockless = |list: &Upload| {
+        read_station_list(list)
+            .unwrap()
+            .0
+            .traits
+            .into_values()
+            .map(|traits| traits.dockless)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(dockless(&listed), [true, true, false].map(Some));
+    assert_eq!(dockless(&upload("station_id,name\nA,Ash")), [None]);
+}
+
+#[test]
+fn a_district_comes_from_its_column_or_from_a_region() {
+    let districts = |list: &Upload| {
+        let traits = read_station_list(list).unwrap().0.traits.into_iter();
+        traits
+            .map(|(id, traits)| format!("{id}: {}", traits.district.unwrap_or_default()))
+            .collect::<Vec<_>>()
+    };
+    let feed = document(
+        r#"{"station_id": "A", "name": "Ash", "region_id": 71}, {"station_id": "B", "name": "Box"}"#,
+    );
+    assert_eq!(districts(&feed), ["A: 71", "B: "]);
+    assert_eq!(
+        districts(&upload("Station ID;Region ID;District\nA;71; Old Town \nB;71;")),
+        ["A: Old Town", "B: "]
+    );
+    assert_eq!(districts(&upload("name,district\nAsh,Harbour")), ["Ash: Harbour"]);
 }
 
 #[test]

@@ -74,7 +74,7 @@ proptest! {
         for (id, name) in names.iter().enumerate() {
             writer.write_record([&id.to_string(), name]).unwrap();
         }
-        let stations = read_station_list(&upload(writer.into_inner().unwrap())).unwrap().0;
+        let stations = read_station_list(&upload(writer.into_inner().unwrap())).unwrap().0.sightings;
         prop_assert_eq!(stations.into_iter().filter_map(|station| station.name).collect::<Vec<_>>(), names);
     }
 

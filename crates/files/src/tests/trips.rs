@@ -120,7 +120,7 @@ fn bad_positions_are_reported_and_jitter_is_outvoted() {
     assert_eq!(trips(lyft(&rows)).sightings[0].position, Some([40.7123, -74.0456]));
 
     let oslo = "station_id,lat,lon\na,59.911,10.751\nb,59.921,10.761\nc,10.771,59.931";
-    let (stations, report) = read_station_list(&upload(oslo)).unwrap();
+    let (StationList { sightings: stations, .. }, report) = read_station_list(&upload(oslo)).unwrap();
     assert_eq!((stations[1].position, stations[2].position), (Some([59.921, 10.761]), None));
     assert_noted(&report.notes, "stations c");
 }

@@ -65,3 +65,8 @@ pub fn part(covariates: &Covariates) -> usize {
         _ => 4,
     }
 }
+
+/// The mean over a week's hours of a figure that is given by slot.
+pub fn weekly_mean(slots: &[f64; SLOTS]) -> f64 {
+    (5.0 * slots[..24].iter().sum::<f64>() + 2.0 * slots[24..].iter().sum::<f64>()) / 168.0
+}

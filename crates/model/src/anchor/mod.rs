@@ -2,5 +2,6 @@
 
 pub mod calendar;
 pub mod fit;
+pub mod season;
 pub mod shares;
 pub mod total;

@@ -9,7 +9,7 @@ use dockcast_domain::{
 
 use super::{
     archive::{Archive, Result},
-    learners,
+    learners, seasons,
 };
 use crate::{
     anchor::{
@@ -45,6 +45,7 @@ pub fn read(parts: &mut [Archive; 3], flows: usize) -> Result<FullModel> {
             flows: vec![FlowState::new(Smoothing::default(), Dynamics::default(), 0); flows],
             weather: WeatherState::default(),
         },
+        seasons: None,
         mappings: vec![Mapping::default(); flows],
         predictors: Arc::new(Predictors { anchor_only: false, flows: vec![FlowPredictor::default(); flows] }),
     };
@@ -59,6 +60,7 @@ pub fn exchange([anchor, transport, predictor]: &mut [Archive; 3], model: &mut F
     stations(anchor, &mut model.stations)?;
     weather(anchor, &mut model.prior.weather)?;
     anchor.flows(&mut model.prior.flows, |archive, state| flow(archive, state, model.stations.len()))?;
+    seasons::exchange(anchor, &mut model.seasons, model.prior.flows.len(), model.stations.len())?;
     transport.flows(&mut model.mappings, learners::mapping)?;
 
     let predictors = Arc::make_mut(&mut model.predictors);

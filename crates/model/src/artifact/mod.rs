@@ -11,9 +11,10 @@
 //! | `stations/ids`, `stations/positions` | One for each station. An unknown position is an empty row |
 //! | `departures/total/blocks`, `…/mean`, `…/covariance` | The filter's blocks by name, a row of means for each, and the covariance of them all |
 //! | `departures/shares/slots`, and the other tables | One for each cell, with every station's observed and expected trips |
+//! | `seasons/…`, `departures/seasons/…` | The yearly cycle. A model without `seasons/scales` has none |
 //! | `departures/correction/features` | The names of the features that the coefficients and the trees refer to |
 //!
-//! `full.rs`, `paper.rs` and `learners.rs` name every entry, once for both writing and reading.
+//! `full.rs`, `seasons.rs`, `paper.rs` and `learners.rs` name every entry, once for both writing and reading.
 //!
 //! # How to grow it
 //!
@@ -35,6 +36,7 @@ mod learners;
 mod paper;
 mod parts;
 mod record;
+mod seasons;
 #[cfg(test)]
 mod tests;
 

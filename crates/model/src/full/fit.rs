@@ -17,6 +17,7 @@ use super::{
 use crate::{
     anchor::{
         fit::{TrainingWindow, tune},
+        season::fit::fit_seasons,
         shares::{neighbours::finite_position, state::is_known},
         total::weather::WeatherState,
     },
@@ -92,6 +93,8 @@ pub fn fit(
     let target_rows =
         replay::replay(&mut system, target, &cleaned[last], warm_ups[last], wanted, &mut random);
 
+    let seasons = Some(fit_seasons(dataset, &system.learnt.flows[0].total, flow_count));
+
     let (mut mappings, mut predictors, mut reports) = (Vec::new(), Vec::new(), Vec::new());
     for (flow, (source, target)) in source_rows.iter().zip(&target_rows).enumerate() {
         let [from, to] = [flow, flow + 1].map(|done| 0.45 + 0.55 * done as f32 / flow_count as f32);
@@ -106,7 +109,13 @@ pub fn fit(
         position: finite_position(station),
     });
     let predictors = Predictors { anchor_only: settings.method == Method::AnchorOnly, flows: predictors };
-    let model = FullModel { stations: stations.collect(), prior, mappings, predictors: Arc::new(predictors) };
+    let model = FullModel {
+        stations: stations.collect(),
+        prior,
+        seasons,
+        mappings,
+        predictors: Arc::new(predictors),
+    };
     if !model.is_valid() {
         return Err(ModelError::Numerical("the fitted state is out of range".into()));
     }
@@ -118,7 +127,8 @@ fn check_shapes(dataset: &Dataset) -> Result<(), ModelError> {
         let mut flows = panel.arrivals.iter().chain([&panel.departures]);
         flows.all(|counts| counts.dim() == (panel.covariates.len(), dataset.stations.len()))
     };
-    let sound = dataset.source.iter().chain(&dataset.lead_in).chain([&dataset.target]).all(fits);
+    let optional = [&dataset.source, &dataset.lead_in, &dataset.years.sample];
+    let sound = optional.into_iter().flatten().chain([&dataset.target]).all(fits);
     sound
         .then_some(())
         .ok_or_else(|| ModelError::Invalid("counts must have a row an hour and a column a station".into()))

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use ndarray::{ArrayView1, aview2};
 
-use super::state::SystemState;
+use super::{horizon::Horizon, state::SystemState};
 use crate::{
     anchor::shares::state::Shares,
     data::{Covariates, FlowForecast, Forecast},
     predictor::{
         correction::Correction,
         dispersion::{self, DispersionModel},
-        features::{Features, HourAhead},
+        features::Features,
     },
 };
 
@@ -59,7 +59,7 @@ impl FullState {
     }
 
     pub(crate) fn pass(&mut self, covariates: &Covariates) {
-        self.system.learnt.weather.step(covariates);
+        self.system.pass(covariates);
     }
 
     pub(crate) fn forecast(&self, hours: &[Covariates], active: &[bool]) -> Forecast {
@@ -84,26 +84,37 @@ impl FullState {
         let (known, unseen): (Vec<usize>, Vec<usize>) =
             (0..active.len()).partition(|&station| profiles.has_history(station));
         let mut forecast = FlowForecast::zeros(active.len(), hours.len());
-        let mut weather = self.system.learnt.weather.clone();
+        let mut horizon = Horizon::new(&self.system);
         for (hour, covariates) in hours.iter().enumerate() {
-            let mut ahead = self.system.hour_ahead(flow, covariates, &weather.step(covariates));
+            let mut ahead = self.system.hour_ahead(flow, covariates, horizon.step(flow, covariates));
             if self.predictors.anchor_only {
                 ahead.rate.mean = ahead.rate.anchor;
             }
             forecast.shared_variance[hour] = dispersion::shared_variance(&ahead).max(0.0);
-            let mut set = |station: usize, weight: f32, factor: f32, own| {
+            let drift = dispersion::drift(
+                ahead.lead,
+                self.system.seasons.as_ref().map(|seasons| seasons.has_earlier_year(covariates.day)),
+            );
+            let mut set = |station: usize, weight: f32, [season, factor]: [f32; 2], own| {
                 let mean = trips(ahead.rate.mean as f32 * weight * factor);
                 // A closed station has its usual trips if it has opened by then, and otherwise none.
                 let open = closures.chance_open(station, ahead.lead);
-                let variance = dispersion.relative_variance(&ahead, own, mean);
+                let variance = dispersion.relative_variance(&ahead, own, mean) + drift;
                 let variance = (variance + (1.0 - open)) / open;
                 forecast.mean[[station, hour]] = open * mean;
-                forecast.anchor[[station, hour]] = open * trips(ahead.rate.anchor as f32 * weight);
+                forecast.anchor[[station, hour]] = open * trips(ahead.rate.anchor as f32 * weight * season);
                 forecast.dispersion[[station, hour]] = variance.recip().max(LEAST_DISPERSION);
             };
             let features: Vec<Features> = known.iter().map(|&station| ahead.features(station)).collect();
-            let factors = normalised(correction.factors(aview2(&features)), &known, &ahead);
-            for (&station, factor) in known.iter().zip(factors).filter(|&(&station, _)| active[station]) {
+            let seasonal = horizon.station_factors(flow, covariates, &ahead.weights);
+            let seasonal = known.iter().map(|&station| seasonal[station]);
+            let mut factors = correction.factors(aview2(&features));
+            factors.iter_mut().zip(seasonal.clone()).for_each(|(factor, season)| *factor *= season);
+            // Corrections move trips between stations; the total is the filters' alone.
+            let factors = seasonal.zip(ahead.weights.keeping_sum(known.iter().copied(), factors));
+            for (&station, factor) in
+                known.iter().zip(factors.map(Into::into)).filter(|&(&station, _)| active[station])
+            {
                 set(
                     station,
                     ahead.weights.in_slot[station],
@@ -116,22 +127,13 @@ impl FullState {
                 set(
                     station,
                     ahead.weights.near(station, &self.system.neighbours).unwrap_or(anywhere).in_slot,
-                    1.0,
+                    [1.0; 2],
                     None,
                 );
             }
         }
         forecast
     }
-}
-
-/// Corrections move trips between stations; the total is the filter's alone.
-fn normalised(mut factors: Vec<f32>, stations: &[usize], ahead: &HourAhead) -> Vec<f32> {
-    let weights = stations.iter().map(|&station| ahead.weights.in_slot[station]);
-    let corrected: f32 = weights.clone().zip(&factors).map(|(weight, factor)| weight * factor).sum();
-    let scale = weights.sum::<f32>() / corrected;
-    factors.iter_mut().for_each(|factor| *factor *= scale);
-    factors
 }
 
 fn trips(mean: f32) -> f32 {

@@ -3,10 +3,12 @@
 
 mod fit;
 pub(crate) mod forecast;
+mod horizon;
 pub(crate) mod model;
+mod outlook;
 mod replay;
 pub(crate) mod state;
 #[cfg(test)]
 mod tests;
 
-pub use self::{fit::fit, forecast::FullState, model::FullModel};
+pub use self::{fit::fit, forecast::FullState, model::FullModel, outlook::PeriodForecast};

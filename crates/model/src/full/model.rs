@@ -11,7 +11,11 @@ use super::{
     forecast::{FlowPredictor, FullState, Predictors},
     state::{LearntState, SystemState},
 };
-use crate::{anchor::total::weather::WeatherState, predictor::flow::FlowState, transport::Mapping};
+use crate::{
+    anchor::{season::state::Seasons, total::weather::WeatherState},
+    predictor::flow::FlowState,
+    transport::Mapping,
+};
 
 /// A fitted model of preset `full`. Its lists have an entry for departures, and one for arrivals if any.
 #[derive(Clone, Debug)]
@@ -20,6 +24,8 @@ pub struct FullModel {
     pub(crate) stations: Vec<Remembered>,
     /// The anchor's fitted settings, and its state at the start of the target window.
     pub(crate) prior: LearntState,
+    /// The yearly cycle at the start of the target window. None in a model that was stored without one.
+    pub(crate) seasons: Option<Seasons>,
     pub(crate) mappings: Vec<Mapping>,
     pub(crate) predictors: Arc<Predictors>,
 }
@@ -29,6 +35,7 @@ impl FullModel {
     pub(crate) fn is_valid(&self) -> bool {
         self.prior.weather.is_valid()
             && self.prior.flows.iter().all(FlowState::is_valid)
+            && self.seasons.iter().all(Seasons::is_valid)
             && self.mappings.iter().all(Mapping::is_valid)
             && self.predictors.flows.iter().all(FlowPredictor::is_valid)
     }
@@ -42,12 +49,16 @@ impl FullModel {
     /// The state at the start of the target window, for a model that was fitted within `fitted_on`.
     pub(crate) fn prior_state_since(&self, stations: &[Station], fitted_on: Span) -> FullState {
         let columns = recall(&self.stations, fitted_on, stations);
-        self.start(stations, self.prior.weather.clone(), |flow| flow.reindexed(&columns))
+        let mut state = self.start(stations, self.prior.weather.clone(), |flow| flow.reindexed(&columns));
+        state.system.seasons = self.seasons.as_ref().map(|seasons| seasons.reindexed(&columns));
+        state
     }
 
     /// A state with the fitted settings that has seen no counts.
     pub(crate) fn blank_state(&self, stations: &[Station]) -> FullState {
-        self.start(stations, WeatherState::default(), |flow| flow.blank(stations.len()))
+        let mut state = self.start(stations, WeatherState::default(), |flow| flow.blank(stations.len()));
+        state.system.seasons = self.seasons.as_ref().map(|seasons| seasons.blank(stations.len()));
+        state
     }
 
     fn start(

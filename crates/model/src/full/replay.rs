@@ -38,7 +38,8 @@ pub fn replay(
         for hour in (origin..hours.min(later + 1)).filter(|_| origin >= warm_up) {
             let conditions = weather.step(&panel.covariates[hour]);
             for flow in (0..cleaned.len()).filter(|_| hour == origin || hour == later) {
-                let ahead = system.hour_ahead(flow, &panel.covariates[hour], &conditions);
+                let covariates = &panel.covariates[hour];
+                let ahead = system.hour_ahead(flow, covariates, system.rate(flow, covariates, &conditions));
                 let mut counts = cleaned[flow].row(hour).to_vec();
                 let unseen = counts.iter_mut().zip(&ahead.weights.level).filter(|(_, level)| **level == 0.0);
                 unseen.for_each(|(count, _)| *count = f32::NAN);

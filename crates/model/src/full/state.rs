@@ -7,8 +7,12 @@ use ndarray::ArrayView1;
 
 use crate::{
     anchor::{
+        season::state::{Observed, Seasons},
         shares::{neighbours::Neighbours, state::is_known},
-        total::weather::{WeatherCovariates, WeatherState},
+        total::{
+            filter::Rate,
+            weather::{WeatherCovariates, WeatherState},
+        },
     },
     data::Covariates,
     predictor::{features::HourAhead, flow::FlowState},
@@ -26,6 +30,8 @@ pub struct LearntState {
 #[derive(Clone, Debug)]
 pub struct SystemState {
     pub learnt: LearntState,
+    /// None while a model is being fitted, and in one that was stored without them.
+    pub seasons: Option<Seasons>,
     /// Shared between clones until a station opens.
     pub neighbours: Arc<Neighbours>,
     stations: usize,
@@ -36,7 +42,7 @@ impl SystemState {
     pub fn new(learnt: LearntState, stations: &[Station]) -> Self {
         let has_history = |station| learnt.flows.iter().any(|flow| flow.shares.profiles.has_history(station));
         let neighbours = Neighbours::new(stations, has_history);
-        Self { learnt, neighbours: Arc::new(neighbours), stations: stations.len() }
+        Self { learnt, seasons: None, neighbours: Arc::new(neighbours), stations: stations.len() }
     }
 
     pub fn stations(&self) -> usize {
@@ -45,13 +51,17 @@ impl SystemState {
 
     /// Takes in an hour's departures and arrivals, by station.
     pub fn observe(&mut self, covariates: &Covariates, counts: [Option<ArrayView1<f32>>; 2]) {
-        let weather = self.learnt.weather.step(covariates);
+        let weather = self.pass(covariates);
         let other_innovations = [0, 1].map(|flow| self.other_innovation(flow, covariates));
-        for ((flow, counts), other_innovation) in
-            self.learnt.flows.iter_mut().zip(counts).zip(other_innovations)
-        {
+        for (index, (flow, counts)) in self.learnt.flows.iter_mut().zip(counts).enumerate() {
             let Some(counts) = counts.filter(|counts| counts.len() == self.stations) else { continue };
-            flow.observe(covariates, &weather, other_innovation, counts, &self.neighbours);
+            let cleaned =
+                flow.observe(covariates, &weather, other_innovations[index], counts, &self.neighbours);
+            if let (0, Some(cleaned), Some(seasons)) = (index, cleaned, &mut self.seasons) {
+                let stations = counts.iter().filter(|&&count| is_known(count)).count() as f64;
+                let hour = Observed { trips: cleaned.trips, exposure: cleaned.exposure, stations };
+                seasons.observe(covariates, &weather, &flow.total, &hour);
+            }
             let opened: Vec<usize> = (0..self.stations)
                 .filter(|&station| is_known(counts[station]) && !self.neighbours.has(station))
                 .collect();
@@ -61,14 +71,20 @@ impl SystemState {
         }
     }
 
-    pub fn hour_ahead(
-        &self,
-        flow: usize,
-        covariates: &Covariates,
-        weather: &WeatherCovariates,
-    ) -> HourAhead<'_> {
+    /// Takes in an hour's weather, and describes it.
+    pub fn pass(&mut self, covariates: &Covariates) -> WeatherCovariates {
+        let weather = self.learnt.weather.step(covariates);
+        self.seasons.iter_mut().for_each(|seasons| seasons.feel(covariates, &self.learnt.weather));
+        weather
+    }
+
+    /// The hourly filter's forecast, before the seasons.
+    pub fn rate(&self, flow: usize, covariates: &Covariates, weather: &WeatherCovariates) -> Rate {
+        self.learnt.flows[flow].total.forecast(covariates, weather, self.other_innovation(flow, covariates))
+    }
+
+    pub fn hour_ahead(&self, flow: usize, covariates: &Covariates, rate: Rate) -> HourAhead<'_> {
         let flows = &self.learnt.flows;
-        let rate = flows[flow].total.forecast(covariates, weather, self.other_innovation(flow, covariates));
         HourAhead::new(&flows[flow], flows.get(1 - flow), &self.neighbours, covariates, rate)
     }
 

@@ -52,7 +52,13 @@ fn drawn(hours: Vec<Covariates>, rate: impl Fn(&Covariates, usize) -> f32) -> Pa
 fn town() -> Dataset {
     let [source, target] =
         [SOURCE_START, TARGET_START].map(|start| drawn(consecutive(start, 2 * WEEK), usual_rate));
-    Dataset { stations: stations(STATIONS), lead_in: None, source: Some(source), target }
+    Dataset {
+        years: Default::default(),
+        stations: stations(STATIONS),
+        lead_in: None,
+        source: Some(source),
+        target,
+    }
 }
 
 fn edited(edit: impl Fn(&mut Panel)) -> Dataset {
@@ -134,7 +140,13 @@ fn the_same_data_and_seed_give_the_same_bytes() {
 fn two_days_without_a_source_or_positions_are_enough() {
     let stations =
         stations(STATIONS).into_iter().map(|station| Station { position: None, ..station }).collect();
-    let dataset = Dataset { stations, lead_in: None, source: None, target: town().target.rows(0..48) };
+    let dataset = Dataset {
+        years: Default::default(),
+        stations,
+        lead_in: None,
+        source: None,
+        target: town().target.rows(0..48),
+    };
     assert_near(against_usual(&day_from(&serving(&dataset), TARGET_START + 48)), 1.0, 0.2);
 }
 
@@ -202,9 +214,13 @@ fn a_slow_morning_lowers_the_next_hour_more_than_next_week() {
 fn stale_data_widens_the_ranges() {
     let state = serving(&town());
     let [fresh, day_old, stale] = [0, 24, 5 * WEEK].map(|gap| day_from(&state, ORIGIN + gap));
-    assert_near(against_usual(&stale), 1.0, 0.15);
+    // From March to April, the latitude alone says that demand rises.
+    let cycle =
+        |hour: usize| state.system.seasons.as_ref().unwrap().filter.cycle(hour as i32 / 24).exp() as f32;
+    assert_near(against_usual(&stale), cycle(ORIGIN + 5 * WEEK) / cycle(ORIGIN), 0.15);
     let dispersion = |forecast: &Forecast| forecast.departures.dispersion[[0, 12]].recip();
-    assert!(dispersion(&fresh) < dispersion(&day_old) && dispersion(&day_old) + 0.1 < dispersion(&stale));
+    let [of_fresh, of_day_old, of_stale] = [&fresh, &day_old, &stale].map(dispersion);
+    assert!(of_fresh < of_day_old && of_day_old + 0.1 < of_stale, "{of_fresh} {of_day_old} {of_stale}");
     assert!(fresh.departures.shared_variance[12] < stale.departures.shared_variance[12]);
 }
 

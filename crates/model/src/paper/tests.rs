@@ -35,8 +35,13 @@ fn bursty(seed: u64, first_day: i32, days: usize) -> Panel {
 
 fn fit_bursty(seed: u64) -> (Dataset, Model) {
     let stations = (0..20).map(|id| Station { ids: vec![id.to_string()], ..Station::default() }).collect();
-    let dataset =
-        Dataset { stations, lead_in: None, source: Some(bursty(seed, 0, 10)), target: bursty(seed, 364, 10) };
+    let dataset = Dataset {
+        years: Default::default(),
+        stations,
+        lead_in: None,
+        source: Some(bursty(seed, 0, 10)),
+        target: bursty(seed, 364, 10),
+    };
     let settings = Settings::new(Method::GenRotda, Preset::Paper, seed, &Tuning::default()).unwrap();
     let (model, report) = adapt(&dataset, &settings, &unwatched).unwrap();
     assert_eq!((report.rows.source, report.rows.labelled, report.rows.unlabelled), (1000, 500, 1000));

@@ -12,8 +12,8 @@ const PRIOR_COEFFICIENTS: DispersionCovariates = [-2.0, 1.9, 0.9, 1.3, -0.25, -0
 const RIDGE_PENALTY: f64 = 10.0;
 /// The relative variance of a station that is known only by its neighbours.
 const UNSEEN_VARIANCE: f32 = 1.2;
-/// The most relative variance that stations gain as they drift apart, and the hours in which they gain half.
-const DRIFT: (f32, f32) = (0.25, 2000.0);
+/// The hours in which stations gain half of the variance that drifting apart gives them.
+const DRIFT_HOURS: f32 = 2000.0;
 const MOST_SHARED_VARIANCE: f32 = 2.0;
 
 /// A log-linear model of a station's own relative variance.
@@ -26,6 +26,17 @@ pub struct DispersionModel {
 /// The relative variance of the system's rate.
 pub fn shared_variance(ahead: &HourAhead) -> f32 {
     (ahead.rate.log_variance as f32).clamp(0.0, MOST_SHARED_VARIANCE)
+}
+
+/// The relative variance that a station has gained by a lead, in hours.
+/// The more is known of the season, the less is left: `has_earlier_year` is none for a model without seasons.
+pub fn drift(lead: f32, has_earlier_year: Option<bool>) -> f32 {
+    let most = match has_earlier_year {
+        None => 0.25,
+        Some(false) => 0.15,
+        Some(true) => 0.05,
+    };
+    most * lead / (lead + DRIFT_HOURS)
 }
 
 fn with_mean(mut covariates: DispersionCovariates, mean: f32) -> DispersionCovariates {
@@ -57,7 +68,7 @@ impl DispersionModel {
         Self { coefficients }
     }
 
-    /// The inverse of the dispersion. A station without history has no `covariates`.
+    /// The inverse of the dispersion, but for `drift`. A station without history has no `covariates`.
     pub fn relative_variance(
         &self,
         ahead: &HourAhead,
@@ -66,7 +77,7 @@ impl DispersionModel {
     ) -> f32 {
         let usual = |covariates| own_variance(glm::dot(&self.coefficients, &with_mean(covariates, mean)));
         let own = covariates.map_or_else(|| UNSEEN_VARIANCE + usual([1.0, 0.0, 0.0, 0.0, 0.0, 0.0]), usual);
-        shared_variance(ahead) + own + DRIFT.0 * ahead.lead / (ahead.lead + DRIFT.1)
+        shared_variance(ahead) + own
     }
 }
 

@@ -6,7 +6,7 @@ use ndarray::ArrayView1;
 use super::residuals::Residuals;
 use crate::{
     anchor::{
-        shares::{neighbours::Neighbours, profile::Smoothing, state::Shares},
+        shares::{cleaned::CleanedHour, neighbours::Neighbours, profile::Smoothing, state::Shares},
         total::{dynamics::Dynamics, filter::TotalFilter, weather::WeatherCovariates},
     },
     data::Covariates,
@@ -67,6 +67,7 @@ impl FlowState {
         }
     }
 
+    /// Takes in an hour's counts, and returns them as they were believed. None if no station reported.
     pub fn observe(
         &mut self,
         covariates: &Covariates,
@@ -74,12 +75,9 @@ impl FlowState {
         other_innovation: f64,
         counts: ArrayView1<f32>,
         neighbours: &Neighbours,
-    ) {
-        let Some(cleaned) =
-            self.shares.observe(covariates, counts, neighbours).filter(|cleaned| cleaned.exposure > 0.0)
-        else {
-            return;
-        };
+    ) -> Option<CleanedHour> {
+        let cleaned =
+            self.shares.observe(covariates, counts, neighbours).filter(|cleaned| cleaned.exposure > 0.0)?;
         let expected = self.total.forecast(covariates, weather, other_innovation).anchor * cleaned.exposure;
         self.total.observe(covariates, weather, other_innovation, cleaned.trips, cleaned.exposure);
         if self.shares.closures.has_just_found_outage() {
@@ -89,6 +87,7 @@ impl FlowState {
         self.residuals.age(self.lead(covariates) - 1.0);
         self.residuals.observe(covariates, &cleaned, total_residual(cleaned.trips, expected));
         self.last_hour = Some(covariates.hour);
+        Some(cleaned)
     }
 }
 

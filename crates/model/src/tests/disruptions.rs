@@ -44,8 +44,15 @@ impl Town {
             Poisson::new(mean).map_or(0.0, |trips| random.sample(trips) as f32)
         });
         let counts = Panel { covariates: consecutive(THIS_YEAR, hours), departures, arrivals: None };
-        let stations: Vec<Station> = (0..stations).map(|place| station_at(place as f64)).collect();
+        // No town here has seasons, so one that lives for months lies on the equator, where none are expected.
+        let latitude = if hours > 8 * WEEK { 0.0 } else { 40.0 };
+        let placed = |place| Station {
+            position: Some([latitude + 0.005 * place as f64, -74.0]),
+            ..station_at(place as f64)
+        };
+        let stations: Vec<Station> = (0..stations).map(placed).collect();
         let dataset = Dataset {
+            years: Default::default(),
             stations: stations.clone(),
             lead_in: None,
             source: None,
@@ -182,7 +189,13 @@ fn opening_hours_are_learnt_and_stored() {
         let source = Some(town.counts.rows(0..2 * WEEK as usize));
         let target = town.counts.rows(2 * WEEK as usize..ONSET as usize);
         let settings = Settings::new(Method::AnchorOnly, Preset::Full, 0, &Tuning::default()).unwrap();
-        let dataset = Dataset { stations: town.stations.clone(), lead_in: None, source, target };
+        let dataset = Dataset {
+            years: Default::default(),
+            stations: town.stations.clone(),
+            lead_in: None,
+            source,
+            target,
+        };
         town.model =
             Model::from_artifacts(&adapt(&dataset, &settings, &unwatched).unwrap().0.to_artifacts()).unwrap();
         town.assert_share(0, saturday..monday, 0.0..0.01);
@@ -213,6 +226,7 @@ fn a_lasting_fall_or_rise_is_followed_within_days() {
 fn the_end_of_a_slump_is_followed_in_a_day() {
     for town in Town::each(7, during(ONSET..ONSET + 6 * DAY, 0.25)) {
         town.assert_share(ONSET + WEEK, day(ONSET + WEEK), USUAL);
+        town.assert_share(ONSET + WEEK, ONSET + WEEK..ONSET + 2 * WEEK, 0.75..1.15);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The public face, in both presets, on a small simulated town.
 
 mod disruptions;
+mod seasons;
 
 use dockcast_domain::{
     stations::Station,
@@ -49,6 +50,7 @@ fn panel(from: Hour, hours: Hour) -> Panel {
 fn town() -> Dataset {
     let stations = (0..STATIONS).map(|place| station_at(place as f64)).collect();
     Dataset {
+        years: Default::default(),
         stations,
         lead_in: None,
         source: Some(panel(THIS_YEAR - 52 * WEEK, 2 * WEEK)),

@@ -26,6 +26,19 @@ impl StationWeights {
         })
     }
 
+    /// Scales the `factors` of some stations, so that they leave the sum of those stations' weights as it is.
+    pub fn keeping_sum(
+        &self,
+        stations: impl Iterator<Item = usize> + Clone,
+        mut factors: Vec<f32>,
+    ) -> Vec<f32> {
+        let weights = stations.map(|station| self.in_slot[station]);
+        let moved: f32 = weights.clone().zip(&factors).map(|(weight, factor)| weight * factor).sum();
+        let scale = weights.sum::<f32>() / moved;
+        factors.iter_mut().for_each(|factor| *factor *= scale);
+        factors
+    }
+
     /// The weights that a station's neighbours suggest. None without a position, or without neighbours.
     pub fn near(&self, station: usize, neighbours: &Neighbours) -> Option<ImputedWeights> {
         self.average(neighbours.of(station).iter().map(|near| (near.station, near.closeness)))

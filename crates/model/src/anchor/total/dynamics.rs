@@ -19,7 +19,8 @@ pub struct Ar1 {
 }
 
 impl Ar1 {
-    fn after(self, elapsed: f64, variance_scale: f64) -> Transition {
+    /// Its transition over `elapsed`, with its noise times `variance_scale`.
+    pub fn after(self, elapsed: f64, variance_scale: f64) -> Transition {
         let coefficient = (-elapsed / self.time_constant).exp();
         Transition {
             coefficient,

@@ -41,6 +41,18 @@ pub struct Rate {
     pub anchor: f64,
     /// The variance of the log of the rate.
     pub log_variance: f64,
+    /// The part of that variance which the level's random walk adds after the last count.
+    pub level_variance: f64,
+    /// What the log of `mean` was raised by for that variance.
+    pub mean_correction: f64,
+}
+
+/// The anchor's rates over a week.
+#[derive(Clone, Copy, Debug)]
+pub struct UsualWeek {
+    pub slots: [f64; SLOTS],
+    /// That of the mean hour.
+    pub mean: f64,
 }
 
 /// Follows one flow's total, hour by hour.
@@ -55,6 +67,8 @@ pub struct TotalFilter {
     pub clock: Option<(Hour, i32)>,
     /// The log ratio of observed to forecast trips in that hour, shrunk toward zero.
     pub innovation: f64,
+    /// How far the level jumped in that hour; nearly always zero.
+    pub jump: f64,
 }
 
 impl TotalFilter {
@@ -92,6 +106,7 @@ impl TotalFilter {
             shifts: LevelShifts::default(),
             clock: None,
             innovation: 0.0,
+            jump: 0.0,
         };
         filter.add_shape_noise(1.0);
         filter
@@ -121,18 +136,55 @@ impl TotalFilter {
             let row = self.state.covariance.row(one);
             variance += loading * loadings.iter().map(|&(other, weight)| weight * row[other]).sum::<f64>();
         }
-        let anchor = self.state.log_rate(loadings.iter().filter(|(state, _)| is_anchor(*state)));
-        // The season's warmth changes as slowly as the level, so it counts toward the anchor.
-        let season = self.state.mean[WEATHER.start + SEASON] * weather.effects[SEASON];
+
         let correction = self.dynamics.mean_correction * variance.min(MOST_CORRECTED_VARIANCE);
-        let open = if self.shut.contains(covariates) { SHUT_SHARE } else { 1.0 };
-        let rate =
-            |log_rate| open * self.fallback.corrected(calendar::slot(covariates), bounded(log_rate).exp());
         Rate {
-            mean: rate(self.state.log_rate(&loadings) + correction),
-            anchor: rate(anchor + season),
+            mean: self.rate(covariates, self.state.log_rate(&loadings) + correction),
+            anchor: self.rate(covariates, self.anchor_log_rate(&loadings, weather)),
             log_variance: variance,
+            level_variance: transitions[LEVEL.start].variance,
+            mean_correction: correction,
         }
+    }
+
+    /// The anchor's rate in an hour, and the factor by which that hour's own weather changes it.
+    pub fn usual_rate(&self, covariates: &Covariates, weather: &WeatherCovariates) -> (f64, f64) {
+        let loadings = self.loadings(covariates, weather, 0.0);
+        let of_weather =
+            |(state, _): &&(usize, f64)| WEATHER.states().contains(state) && *state != WEATHER.start + SEASON;
+        let effect = self.state.log_rate(loadings.iter().filter(of_weather));
+        (self.rate(covariates, self.anchor_log_rate(&loadings, weather)), bounded(effect).exp())
+    }
+
+    /// The anchor's mean rate in each slot of a week without holidays.
+    pub fn usual_week(&self, weather: &WeatherCovariates) -> UsualWeek {
+        let mut slots = [0.0; SLOTS];
+        for covariates in (0..WEEK).map(Covariates::of_plain_week) {
+            let days = if calendar::is_weekend(&covariates) { 2.0 } else { 5.0 };
+            slots[calendar::slot(&covariates)] += self.usual_rate(&covariates, weather).0 / days;
+        }
+        UsualWeek { slots, mean: calendar::weekly_mean(&slots) }
+    }
+
+    fn anchor_log_rate(&self, loadings: &Loadings, weather: &WeatherCovariates) -> f64 {
+        // The season's warmth changes as slowly as the level, so it counts toward the anchor.
+        self.state.log_rate(loadings.iter().filter(|(state, _)| is_anchor(*state)))
+            + self.season_warmth(weather)
+    }
+
+    /// What the season's warmth adds to the log rate.
+    pub fn season_warmth(&self, weather: &WeatherCovariates) -> f64 {
+        self.state.mean[WEATHER.start + SEASON] * weather.effects[SEASON]
+    }
+
+    /// The mean of the level.
+    pub fn level(&self) -> f64 {
+        self.state.mean[LEVEL.start]
+    }
+
+    fn rate(&self, covariates: &Covariates, log_rate: f64) -> f64 {
+        let open = if self.shut.contains(covariates) { SHUT_SHARE } else { 1.0 };
+        open * self.fallback.corrected(calendar::slot(covariates), bounded(log_rate).exp())
     }
 
     /// Learns from `trips` at stations whose weights add up to `exposure`.
@@ -146,7 +198,7 @@ impl TotalFilter {
     ) {
         let (hours, days) = self.elapsed(covariates);
         self.advance(hours, days, self.process_noise_scale(weather, hours));
-        self.clock = Some((covariates.hour, calendar::riding_day(covariates)));
+        (self.clock, self.jump) = (Some((covariates.hour, calendar::riding_day(covariates))), 0.0);
 
         let loadings = self.loadings(covariates, weather, other_innovation / (hours * hours));
         let log_rate = self.state.log_rate(&loadings);
@@ -190,7 +242,7 @@ impl TotalFilter {
         let level = self.state.mean[LEVEL.start];
         if let Some(shifted) = self.shifts.observe(covariates, trips, usual_at_level_zero, level) {
             self.forget_passing_states();
-            self.state.mean[LEVEL.start] = shifted;
+            (self.state.mean[LEVEL.start], self.jump) = (shifted, shifted - level);
             self.state.covariance[[LEVEL.start, LEVEL.start]] += SHIFTED_LEVEL_DEVIATION.powi(2);
             self.fallback = SlotAverage::new();
         }

@@ -67,9 +67,13 @@ impl Gaussian {
 
     /// The update step, by Laplace's approximation, for a Poisson count whose mean was `expected`.
     pub fn update(&mut self, prior: LogRateCovariance, observed: f64, expected: f64) {
+        let shift = posterior_mode(observed, expected, prior.variance);
+        self.shift(prior, shift, expected * shift.exp());
+    }
+
+    /// The update step, for an observation of `precision` that moves the log rate's mean by `shift`.
+    pub fn shift(&mut self, prior: LogRateCovariance, shift: f64, precision: f64) {
         let LogRateCovariance { with_states: mut gain, variance } = prior;
-        let shift = posterior_mode(observed, expected, variance);
-        let precision = expected * shift.exp();
         self.mean.scaled_add(shift / variance, &gain);
         gain *= (precision / (1.0 + precision * variance)).sqrt();
         for (mut row, &factor) in self.covariance.rows_mut().into_iter().zip(&gain) {

@@ -58,10 +58,23 @@ pub struct WeatherCovariates {
     pub wetness: f64,
 }
 
+impl WeatherCovariates {
+    /// The same hour, but for the season's warmth.
+    pub fn without_season(mut self) -> Self {
+        self.effects[SEASON] = 0.0;
+        self
+    }
+}
+
 impl WeatherState {
     pub fn is_valid(&self) -> bool {
         (0.0..=1e6).contains(&self.snow)
             && [self.wet_streets, self.wet_spell].iter().all(|wetness| wetness.abs() <= 2.0)
+    }
+
+    /// The mean warmth of the last two days, if the temperature of the last hour is known.
+    pub fn recent_warmth(&self, covariates: &Covariates) -> Option<f64> {
+        self.warmth.filter(|_| covariates.temperature_c.is_finite()).map(|warmth| warmth.recent)
     }
 
     /// Moves on to an hour, and describes it.

@@ -1,0 +1,76 @@
+//! Learns the seasons from the years before the target's end.
+
+use std::sync::Arc;
+
+use super::{
+    cycle::Climate,
+    days::DayTotal,
+    filter::{DailyFilter, Scales},
+    nodes::Nodes,
+    past::Past,
+    sample::fit_stations,
+    shape::SeasonalShape,
+    state::{Normals, Seasons},
+    stations::StationSeasons,
+};
+use crate::{
+    anchor::{shares::neighbours::finite_position, total::filter::TotalFilter},
+    data::Dataset,
+    numerics::search::{Scaling, coordinate_search},
+};
+
+const SCALINGS: [Scaling<Scales>; 3] = [
+    |scales, by| scales.weather *= by,
+    |scales, by| scales.roughness *= by,
+    |scales, by| scales.growth *= by,
+];
+/// The log likelihood that scaling a setting by a factor of e must gain.
+const RIDGE_PENALTY: f64 = 0.8;
+/// The last days on which the scales are fitted, which bounds the cost.
+const SCALED_DAYS: usize = 2 * 365;
+
+/// The seasons as they stood at the target's start. `departures` is the hourly filter at its end, whose calendar and
+/// weather effects are taken out of every day.
+pub fn fit_seasons(dataset: &Dataset, departures: &TotalFilter, flows: usize) -> Seasons {
+    let target = &dataset.target.covariates;
+    let nodes = Nodes { fitted_on: target[target.len() - 1].day };
+    let climate = Climate { latitude: latitude(dataset) };
+    let Past { mut days, hours, warmth } = Past::read(dataset, climate, departures);
+
+    let scales = fit_scales(climate, &days);
+    days.retain(|day| day.day < target[0].day);
+
+    let stations = (0..flows).map(|flow| {
+        let sample = dataset.years.sample.as_ref();
+        let counts = sample
+            .and_then(|sample| Some((sample, [Some(&sample.departures), sample.arrivals.as_ref()][flow]?)));
+        counts.map_or_else(
+            || StationSeasons::new(dataset.stations.len()),
+            |(sample, counts)| fit_stations(nodes, &sample.covariates, counts.view()),
+        )
+    });
+    let normals =
+        Normals { nodes, warmth, shape: SeasonalShape::fit(nodes, &hours), stations: stations.collect() };
+    Seasons::new(replay(climate, scales, &days).0, Arc::new(normals))
+}
+
+/// The scales under which the last of `days` are likeliest.
+pub fn fit_scales(climate: Climate, days: &[DayTotal]) -> Scales {
+    let days = &days[days.len().saturating_sub(SCALED_DAYS)..];
+    coordinate_search(Scales::default(), &SCALINGS, RIDGE_PENALTY, |&scales| replay(climate, scales, days).1)
+}
+
+/// The filter after `days`, and their negative log likelihood.
+fn replay(climate: Climate, scales: Scales, days: &[DayTotal]) -> (DailyFilter, f64) {
+    let mut filter = DailyFilter::new(climate, scales);
+    let loss = days.iter().map(|day| filter.observe(day)).sum();
+    (filter, loss)
+}
+
+/// The stations' median latitude.
+fn latitude(dataset: &Dataset) -> Option<f64> {
+    let mut latitudes: Vec<f64> =
+        dataset.stations.iter().filter_map(finite_position).map(|[lat, _]| lat).collect();
+    latitudes.sort_by(f64::total_cmp);
+    latitudes.get(latitudes.len() / 2).copied().or(dataset.years.latitude)
+}
