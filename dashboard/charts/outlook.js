@@ -18,6 +18,12 @@ export function earlier(past, month, years) {
   return found && found.known_hours >= 0.95 * found.hours ? found.departures : null;
 }
 
+/** Labels every few months, with the year on a line of its own. @param {string[]} names @param {number} step */
+function ticks(names, step) {
+  const tickvals = names.filter((_, index) => index % step === 0);
+  return { tickvals, ticktext: tickvals.map((name) => name.replace(" ", "<br>")) };
+}
+
 /** @param {Api["MonthOutlook"][]} months @param {Api["PastMonth"][]} past */
 export function outlookChart(months, past) {
   const names = months.map(({ month }) => monthName(month));
@@ -42,6 +48,6 @@ export function outlookChart(months, past) {
         marker: { size: 9, symbol: months.map(({ guess }) => (guess ? "circle-open" : "circle")) },
       },
     ],
-    layout: { xaxis: { type: "category", dtick: width < 500 ? 3 : width < 900 ? 2 : 1 } },
+    layout: { xaxis: { type: "category", ...ticks(names, width < 600 ? 2 : 1) } },
   }));
 }

@@ -1,6 +1,7 @@
 // Departures by month for the year ahead, for the system, a district or a station.
 
 import { earlier, outlookChart } from "../charts/outlook.js";
+import { fill, h } from "../core/dom.js";
 import { counted, number, signedPercent, stationName } from "../core/format.js";
 import { sum } from "../core/numbers.js";
 import { amend, parameters } from "../core/route.js";
@@ -73,15 +74,23 @@ export async function outlookView(context) {
   });
   const scope = () => Object.fromEntries(new URLSearchParams(choice.value));
   const body = deferred(async () => {
-    /** @type {[Api["Outlook"], Api["PastMonth"][]]} */
-    const [outlook, past] = await Promise.all([api.get("outlook", scope()), api.list("months", scope())]);
+    const pastMonths = api.list("months", scope());
+    // Its failure is shown below, unless the outlook's own comes first.
+    pastMonths.catch(() => {});
+    /** @type {Api["Outlook"]} */
+    const outlook = await api.get("outlook", scope());
     const { months } = outlook;
+    const figures = h("div.stack");
+    const draw = (/** @type {Api["PastMonth"][]} */ past) =>
+      fill(figures, summary(months, past), outlookChart(months, past), monthTable(months, past));
+    draw([]);
+    // The earlier years of part of a large system take seconds to add up, so the outlook does not wait for them.
+    const earlierYears = deferred(async () => void draw(await pastMonths));
     return [
       warnings(system, { warnings: outlook.warnings.filter(({ code }) => code !== "archive") }),
       guesses(months),
-      summary(months, past),
-      outlookChart(months, past),
-      monthTable(months, past),
+      figures,
+      earlierYears,
     ];
   });
   const csv = csvButton(api, "outlook", "outlook", () => ({ ...scope(), format: "csv" }));

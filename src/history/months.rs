@@ -1,6 +1,7 @@
 //! Departures by local month.
 
-use dockcast_domain::time::Span;
+use dockcast_domain::time::{Span, Spans};
+use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::{History, counts, screening};
 use crate::error::Result;
@@ -16,21 +17,24 @@ pub struct MonthSum {
 /// The whole months that hold `span`, over `stations` or else all. Counts that are held back as implausible are
 /// in the sums, since they are what was recorded.
 pub async fn sums(history: &History, span: Span, stations: Option<&[usize]>) -> Result<Vec<MonthSum>> {
-    let closed = dockcast_domain::time::Spans::new(history.closures.of_system());
-    let mut sums = Vec::new();
-    for month in history.clock.months_from(span.from).take_while(|month| month.from < span.to) {
-        let [first, end] =
-            [month.from, month.to].map(|bound| history.hours.partition_point(|hour| hour.hour < bound));
-        let covered = || history.hours[first..end].iter().filter(|hour| hour.covered);
-        let departures = match stations {
-            None => covered().map(screening::departures).sum(),
-            Some(stations) => of_stations(history, month, stations).await?,
-        };
-        let known_hours =
-            covered().filter(|hour| !closed.contains(hour.hour)).count() + closed.hours_within(month);
-        sums.push(MonthSum { month, departures, known_hours });
-    }
-    Ok(sums)
+    let months = history.clock.months_from(span.from).take_while(|month| month.from < span.to);
+    let sums: Vec<_> = months.map(|month| sum(history, month, stations)).collect();
+    // The database sends one month's counts while another's are decoded.
+    stream::iter(sums).buffered(2).try_collect().await
+}
+
+async fn sum(history: &History, month: Span, stations: Option<&[usize]>) -> Result<MonthSum> {
+    let [first, end] =
+        [month.from, month.to].map(|bound| history.hours.partition_point(|hour| hour.hour < bound));
+    let covered = || history.hours[first..end].iter().filter(|hour| hour.covered);
+    let departures = match stations {
+        None => covered().map(screening::departures).sum(),
+        Some(stations) => of_stations(history, month, stations).await?,
+    };
+    let closed = Spans::new(history.closures.of_system());
+    let known_hours =
+        covered().filter(|hour| !closed.contains(hour.hour)).count() + closed.hours_within(month);
+    Ok(MonthSum { month, departures, known_hours })
 }
 
 async fn of_stations(history: &History, mut unread: Span, stations: &[usize]) -> Result<u64> {

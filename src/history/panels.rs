@@ -2,6 +2,7 @@
 
 use dockcast_domain::time::{Hour, Span, WEEK};
 use dockcast_model::{Covariates, Panel};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use ndarray::{Array2, Axis};
 
 use super::{History, Presence, counts, counts::HourCounts, covariates};
@@ -44,9 +45,13 @@ pub async fn read(history: &History, span: Span, presence: &mut Presence) -> Res
 pub async fn of_days(history: &History, hours: Vec<Covariates>) -> Result<Panel> {
     let numbers: Vec<Hour> = hours.iter().map(|covariates| covariates.hour).collect();
     let (mut panel, mut presence) = (unknown(history, hours), Presence::new(history.stations.len()));
-    for hours in numbers.chunks((CELLS_A_READ / history.stations.len().max(1)).clamp(1, WEEK as usize)) {
+    let reads = numbers.chunks((CELLS_A_READ / history.stations.len().max(1)).clamp(1, WEEK as usize));
+    let reads: Vec<_> = reads.map(|hours| counts::of_hours(history, hours)).collect();
+    // The database sends the next hours while these are decoded.
+    let mut reads = stream::iter(reads).buffered(2);
+    while let Some(hours) = reads.try_next().await? {
         presence.open_only(0..history.stations.len());
-        fill(history, counts::of_hours(history, hours).await?, &mut presence, &mut panel);
+        fill(history, hours, &mut presence, &mut panel);
     }
     Ok(without_unknown_arrivals(panel))
 }

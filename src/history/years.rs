@@ -7,8 +7,11 @@ use dockcast_model::{Covariates, SystemHour, Years};
 use super::{FOUR_WEEKS, History, covariates, panels, screening};
 use crate::error::Result;
 
-/// The days in the sample. With twice as many, forecasts from late files had under 0.1% less pinball loss.
-const SAMPLED_DAYS: usize = 280;
+/// The fewest and the most days in the sample. With all days, forecasts had under 0.1% less pinball loss than with
+/// the most.
+const SAMPLED_DAYS: [usize; 2] = [140, 280];
+/// Between those, the sample has this many station-hours.
+const SAMPLED_CELLS: usize = 7_000_000;
 /// Stations have changed too much for days before the last three years to tell of their seasons.
 const SAMPLED_SPAN: Hour = 1096 * DAY;
 /// A day is in the sample by the fraction of its number times this, which spreads the sample evenly over the
@@ -48,7 +51,9 @@ pub async fn read(history: &History, end: Hour) -> Result<Years> {
 fn sampled(usable: &[Covariates], stations: usize) -> Vec<Covariates> {
     let since = usable.last().map_or(0, |last| last.hour - SAMPLED_SPAN);
     let recent = &usable[usable.partition_point(|covariates| covariates.hour <= since)..];
-    let wanted = (SAMPLED_DAYS * DAY as usize).min(panels::MAX_PANEL_CELLS / stations.max(1));
+    let hours_within = |cells: usize| cells / stations.max(1);
+    let [fewest, most] = SAMPLED_DAYS.map(|days| days * DAY as usize);
+    let wanted = hours_within(SAMPLED_CELLS).clamp(fewest, most).min(hours_within(panels::MAX_PANEL_CELLS));
     let share = wanted as f64 / recent.len() as f64;
     recent
         .iter()

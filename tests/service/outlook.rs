@@ -65,6 +65,17 @@ async fn late_files_and_the_outlook_follow_the_seasons_that_the_years_show() {
 }
 
 #[tokio::test]
+async fn past_weather_does_not_bias_the_months_whose_weather_is_unknown() {
+    let app = TestApp::start().await;
+    let city = load_until(&app, "2025-03-01").await;
+    app.post("weather", city.weather_csv(span("2024-01-01", "2025-03-01"))).await.ok();
+    app.adapt(json!({})).await;
+    let forecast: f64 = months(&app, "months=6").await.iter().map(mean).sum();
+    let ratio = forecast / departures(&city, "2025-03-01", "2025-09-01");
+    assert!((ratio - 1.0).abs() < 0.05, "{ratio}");
+}
+
+#[tokio::test]
 async fn districts_add_up_and_closures_are_taken_off() {
     let app = TestApp::start().await;
     let city = load_until(&app, "2024-02-12").await;

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::archive::{Archive, Result};
 use crate::anchor::season::{
+    climate_normal::{ClimateNormal, NormalWeather},
     cycle::Climate,
     filter::{DailyFilter, Scales},
     state::{Normals, Seasons},
-    warmth::NormalWarmth,
 };
 
 pub fn exchange(
@@ -38,8 +38,11 @@ fn filter(archive: &mut Archive, filter: &mut DailyFilter) -> Result {
 
 fn normals(archive: &mut Archive, normals: &mut Normals) -> Result {
     archive.value("seasons/fitted_on", &mut normals.nodes.fitted_on)?;
-    let warmth = archive.optional("seasons/warmth", normals.warmth.map(|warmth| warmth.coefficients))?;
-    normals.warmth = warmth.map(|coefficients| NormalWarmth { coefficients });
+    let NormalWeather { warmth, factor } = &mut normals.weather;
+    for (name, normal) in [("seasons/warmth", warmth), ("seasons/weather_factor", factor)] {
+        let stored = archive.optional(name, normal.map(|normal| normal.coefficients))?;
+        *normal = stored.map(|coefficients| ClimateNormal { coefficients });
+    }
     archive.table("seasons/shape", normals.shape.log_shares.rows_mut())?;
     archive.values("seasons/shape_evidence", &mut normals.shape.evidence)?;
     archive.flows(&mut normals.stations, |archive, stations| {

@@ -50,8 +50,9 @@ impl<'a> Horizon<'a> {
             self.day = seasons.day_ahead(covariates, week, noon);
         }
         let Some(day) = &self.day else { return rate };
-        let warmth = self.system.learnt.flows[flow].total.season_warmth(&weather);
-        let (factor, log_variance) = seasons.adjust(day, covariates, &rate, warmth, lead);
+        let seasonal = self.system.learnt.flows[flow].total.season_warmth(&weather)
+            + seasons.normal_factor(covariates, &weather).ln();
+        let (factor, log_variance) = seasons.adjust(day, covariates, &rate, seasonal, lead);
         Rate { mean: rate.mean * factor, anchor: rate.anchor * factor, log_variance, ..rate }
     }
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::{
     cycle::Climate,
     days::DayTotal,
@@ -35,23 +37,20 @@ pub fn fit_seasons(dataset: &Dataset, departures: &TotalFilter, flows: usize) ->
     let target = &dataset.target.covariates;
     let nodes = Nodes { fitted_on: target[target.len() - 1].day };
     let climate = Climate { latitude: latitude(dataset) };
-    let Past { mut days, hours, warmth } = Past::read(dataset, climate, departures);
-
-    let scales = fit_scales(climate, &days);
-    days.retain(|day| day.day < target[0].day);
-
-    let stations = (0..flows).map(|flow| {
-        let sample = dataset.years.sample.as_ref();
-        let counts = sample
-            .and_then(|sample| Some((sample, [Some(&sample.departures), sample.arrivals.as_ref()][flow]?)));
-        counts.map_or_else(
-            || StationSeasons::new(dataset.stations.len()),
-            |(sample, counts)| fit_stations(nodes, &sample.covariates, counts.view()),
-        )
-    });
-    let normals =
-        Normals { nodes, warmth, shape: SeasonalShape::fit(nodes, &hours), stations: stations.collect() };
-    Seasons::new(replay(climate, scales, &days).0, Arc::new(normals))
+    let of_system = || {
+        let Past { days, hours, weather } = Past::read(dataset, climate, departures);
+        let before = &days[..days.partition_point(|day| day.day < target[0].day)];
+        (replay(climate, fit_scales(climate, &days), before).0, SeasonalShape::fit(nodes, &hours), weather)
+    };
+    let of_stations = |flow: usize| {
+        let sample = dataset.years.sample.as_ref()?;
+        let counts = [Some(&sample.departures), sample.arrivals.as_ref()][flow]?;
+        Some(fit_stations(nodes, &sample.covariates, counts.view()))
+    };
+    let or_none = |flow| of_stations(flow).unwrap_or_else(|| StationSeasons::new(dataset.stations.len()));
+    let ((filter, shape, weather), stations) =
+        rayon::join(of_system, || (0..flows).into_par_iter().map(or_none).collect());
+    Seasons::new(filter, Arc::new(Normals { nodes, weather, shape, stations }))
 }
 
 /// The scales under which the last of `days` are likeliest.

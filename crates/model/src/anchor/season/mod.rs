@@ -2,6 +2,7 @@
 //! after the last count. It is learnt from the years before the fit, and takes over from the running anchor as the
 //! lead grows.
 
+pub mod climate_normal;
 pub mod cycle;
 pub mod days;
 pub mod filter;
@@ -15,4 +16,3 @@ pub mod state;
 pub mod stations;
 #[cfg(test)]
 mod tests;
-pub mod warmth;

@@ -1,6 +1,10 @@
 //! Prepares the years' hourly totals for the seasons: takes out the calendar, the weather and wild counts.
 
-use super::{cycle::Climate, days::DayTotal, warmth::NormalWarmth};
+use super::{
+    climate_normal::{ClimateNormal, NormalWeather},
+    cycle::Climate,
+    days::DayTotal,
+};
 use crate::{
     anchor::{
         shares::state::is_known,
@@ -19,8 +23,9 @@ pub struct PastHour<'a> {
     pub covariates: &'a Covariates,
     pub trips: f64,
     pub stations: f64,
-    /// The factor by which its own weather changes its trips.
+    /// The factor by which its own weather changes its trips, beyond what is normal.
     pub weather: f64,
+    has_weather: bool,
     /// The trips that its calendar and weather would bring, in usual days.
     activity: f64,
     /// The mean warmth of the last days; NaN where unknown.
@@ -31,7 +36,7 @@ pub struct PastHour<'a> {
 pub struct Past<'a> {
     pub hours: Vec<PastHour<'a>>,
     pub days: Vec<DayTotal>,
-    pub warmth: Option<NormalWarmth>,
+    pub weather: NormalWeather,
 }
 
 impl<'a> Past<'a> {
@@ -43,31 +48,53 @@ impl<'a> Past<'a> {
         let (usual_day, scale) = (24.0 * departures.usual_week(&any_hour).mean, stations_scale(dataset));
         let hours = dataset.years.hours.iter().map(|hour| {
             let covariates = &hour.covariates;
-            let (rate, effect) =
-                departures.usual_rate(covariates, &weather.step(covariates).without_season());
+            let conditions = weather.step(covariates).without_season();
+            let (rate, effect) = departures.usual_rate(covariates, &conditions);
             PastHour {
                 covariates,
                 trips: hour.departures.into(),
                 stations: scale * f64::from(hour.stations),
                 weather: effect,
+                has_weather: conditions.known,
                 activity: rate * effect / usual_day,
                 warmth: weather.recent_warmth(covariates).unwrap_or(f64::NAN),
             }
         });
         let mut hours: Vec<_> = hours.collect();
+        let mut normal = NormalWeather {
+            warmth: None,
+            factor: ClimateNormal::of_weather_factor(climate, &weather_factors(&hours)),
+        };
+        for hour in &mut hours {
+            let factor = normal.factor_on(climate, hour.covariates.day, hour.has_weather);
+            (hour.weather, hour.activity) = (hour.weather / factor, hour.activity / factor);
+        }
         hours
             .chunk_by_mut(|one, other| one.covariates.day / BLOCK_DAYS == other.covariates.day / BLOCK_DAYS)
             .for_each(cap_wild_hours);
 
         let warmths = days(&hours, |hour| hour.warmth).map(|day| (day.day, day.unusual_warmth));
-        let warmth =
-            NormalWarmth::fit(climate, &warmths.filter(|(_, warmth)| warmth.is_finite()).collect::<Vec<_>>());
+        normal.warmth = ClimateNormal::of_warmth(
+            climate,
+            &warmths.filter(|(_, warmth)| warmth.is_finite()).collect::<Vec<_>>(),
+        );
         let unusual = |hour: &PastHour| {
-            let normal = warmth.filter(|_| hour.warmth.is_finite());
+            let normal = normal.warmth.filter(|_| hour.warmth.is_finite());
             normal.map_or(0.0, |normal| hour.warmth - normal.on(climate, hour.covariates.day))
         };
-        Self { days: days(&hours, unusual).collect(), hours, warmth }
+        Self { days: days(&hours, unusual).collect(), hours, weather: normal }
     }
+}
+
+/// Each day whose weather is mostly known, with the factor by which that changed its trips.
+fn weather_factors(hours: &[PastHour]) -> Vec<(i32, f64)> {
+    let factor = |hours: &[PastHour]| {
+        let known = hours.iter().filter(|hour| hour.has_weather);
+        let (with, without) = known
+            .fold((0.0, 0.0), |sums, hour| (sums.0 + hour.activity, sums.1 + hour.activity / hour.weather));
+        (without > 0.5).then(|| (hours[0].covariates.day, with / without))
+    };
+    hours.chunk_by(|one, other| one.covariates.day == other.covariates.day).filter_map(factor).collect()
 }
 
 /// Adds hours up to days, each with the `warmth` of its last hour.

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use dockcast_domain::time::Hour;
 
 use super::{
+    climate_normal::{ClimateNormal, NormalWeather},
     days::DayTotal,
     filter::{DailyFilter, DayForecast},
     nodes::Nodes,
     reversion::{Reversion, passing},
     shape::SeasonalShape,
     stations::StationSeasons,
-    warmth::NormalWarmth,
 };
 use crate::{
     anchor::{
@@ -49,8 +49,7 @@ const SEEN_EVIDENCE: f64 = 0.6;
 #[derive(Clone, Debug)]
 pub struct Normals {
     pub nodes: Nodes,
-    /// None without temperatures.
-    pub warmth: Option<NormalWarmth>,
+    pub weather: NormalWeather,
     pub shape: SeasonalShape,
     /// One for each flow.
     pub stations: Vec<StationSeasons>,
@@ -103,11 +102,11 @@ impl Seasons {
 
     /// The same, for other stations: `columns` gives each one's old column, if it has one.
     pub fn reindexed(&self, columns: &[Option<usize>]) -> Self {
-        let Normals { nodes, warmth, shape, stations } = &*self.normals;
+        let Normals { nodes, weather, shape, stations } = &*self.normals;
         let stations = stations.iter().map(|flow| flow.reindexed(columns)).collect();
         Self::new(
             self.filter.clone(),
-            Arc::new(Normals { nodes: *nodes, warmth: *warmth, shape: shape.clone(), stations }),
+            Arc::new(Normals { nodes: *nodes, weather: *weather, shape: shape.clone(), stations }),
         )
     }
 
@@ -123,25 +122,29 @@ impl Seasons {
     /// Seasons that know no normals.
     pub fn unlearnt(filter: DailyFilter, flows: usize, stations: usize) -> Self {
         let stations = vec![StationSeasons::new(stations); flows];
-        let normals =
-            Normals { nodes: Nodes::default(), warmth: None, shape: SeasonalShape::default(), stations };
+        let normals = Normals {
+            nodes: Nodes::default(),
+            weather: NormalWeather::default(),
+            shape: SeasonalShape::default(),
+            stations,
+        };
         Self::new(filter, Arc::new(normals))
     }
 
     pub fn is_valid(&self) -> bool {
-        let Normals { nodes, warmth, shape, stations } = &*self.normals;
+        let Normals { nodes, weather, shape, stations } = &*self.normals;
         let is_day = |day: i32| (0..100_000).contains(&day);
         self.filter.is_valid()
             && is_day(nodes.fitted_on)
             && self.filter.day.is_none_or(is_day)
-            && warmth.iter().flat_map(|warmth| warmth.coefficients).all(|term| term.abs() < 100.0)
+            && [weather.warmth, weather.factor].iter().flatten().all(ClimateNormal::is_valid)
             && shape.is_valid()
             && stations.iter().all(StationSeasons::is_valid)
     }
 
     /// Takes in an hour's temperature, once `weather` has stepped to it.
     pub fn feel(&mut self, covariates: &Covariates, weather: &WeatherState) {
-        if let Some((recent, normal)) = weather.recent_warmth(covariates).zip(self.normals.warmth) {
+        if let Some((recent, normal)) = weather.recent_warmth(covariates).zip(self.normals.weather.warmth) {
             self.warmth = Some((covariates.hour, recent - normal.on(self.filter.climate, covariates.day)));
         }
     }
@@ -162,7 +165,8 @@ impl Seasons {
             self.filter.expect_jump(covariates.day, total.jump);
         }
         let (rate, effect) = total.usual_rate(covariates, &weather);
-        let activity = rate * effect / total.level().exp() / self.usual_day;
+        let activity =
+            rate * effect / self.normal_factor(covariates, &weather) / total.level().exp() / self.usual_day;
         let hour_total = DayTotal {
             day: covariates.day,
             trips: hour.trips,
@@ -209,13 +213,13 @@ impl Seasons {
     }
 
     /// The factor on the hourly filter's rate for an hour of `ahead`, and the variance of that rate's log.
-    /// `warmth` is the log of what the hourly filter adds for the season's warmth.
+    /// `seasonal` is the log of what the hourly filter adds for weather that is part of the season.
     pub fn adjust(
         &self,
         ahead: &DayAhead,
         covariates: &Covariates,
         rate: &Rate,
-        warmth: f64,
+        seasonal: f64,
         lead: f32,
     ) -> (f64, f64) {
         let DayAhead { forecast, week, shape, .. } = ahead;
@@ -224,8 +228,8 @@ impl Seasons {
         let per_weight =
             forecast.log_trips + forecast.warmth_effect * unusual - (self.weights.0 / self.weights.1).ln();
         let correction = MEAN_CORRECTION * forecast.variance.min(0.5) - rate.mean_correction;
-        let level = per_weight - (24.0 * week.mean).ln() - warmth + correction;
-        let unknown_warmth = if self.normals.warmth.is_some() {
+        let level = per_weight - (24.0 * week.mean).ln() - seasonal + correction;
+        let unknown_warmth = if self.normals.weather.warmth.is_some() {
             (1.0 - known * known) * forecast.warmth_variance()
         } else {
             0.0
@@ -235,6 +239,11 @@ impl Seasons {
             + unknown_warmth;
         let factor = (share * (level + shape[calendar::slot(covariates)])).exp();
         (factor, (1.0 - share) * rate.log_variance + share * variance)
+    }
+
+    /// The part of an hour's weather factor that is normal for the time of year.
+    pub fn normal_factor(&self, covariates: &Covariates, weather: &WeatherCovariates) -> f64 {
+        self.normals.weather.factor_on(self.filter.climate, covariates.day, weather.known)
     }
 
     /// How far the days up to an hour are warmer than is normal, and how much of that is known, from 0 to 1.
