@@ -188,7 +188,7 @@ async fn the_newer_list_wins_in_any_order_by_its_name_or_content_and_within_an_a
             }
             assert!(!said.contains("conflict"), "{said}");
             for api in [apart, zipped] {
-                let expected = "A,Elm Plaza,40.7012,-74.01,15,false B,Oak,40.7132,-74.01,20,false C,Ash,40.7212,-74.01,5,false";
+                let expected = "A,Elm Plaza,40.7012,-74.01,15,false, B,Oak,40.7132,-74.01,20,false, C,Ash,40.7212,-74.01,5,false,";
                 let listed = api.get("stations?all=true&format=csv").await.text();
                 assert_eq!(listed.lines().skip(1).collect::<Vec<_>>().join(" "), expected);
             }

@@ -6,7 +6,8 @@ use super::archive::{Archive, Result};
 use crate::anchor::season::{
     climate_normal::{ClimateNormal, NormalWeather},
     cycle::Climate,
-    filter::{DailyFilter, Scales},
+    dynamics::Scales,
+    filter::DailyFilter,
     state::{Normals, Seasons},
 };
 

@@ -57,7 +57,8 @@ impl SystemState {
             let Some(counts) = counts.filter(|counts| counts.len() == self.stations) else { continue };
             let cleaned =
                 flow.observe(covariates, &weather, other_innovations[index], counts, &self.neighbours);
-            if let (0, Some(cleaned), Some(seasons)) = (index, cleaned, &mut self.seasons) {
+            let cleaned = cleaned.filter(|_| index == 0 && !flow.shares.closures.is_in_outage());
+            if let (Some(cleaned), Some(seasons)) = (cleaned, &mut self.seasons) {
                 let stations = counts.iter().filter(|&&count| is_known(count)).count() as f64;
                 let hour = Observed { trips: cleaned.trips, exposure: cleaned.exposure, stations };
                 seasons.observe(covariates, &weather, &flow.total, &hour);

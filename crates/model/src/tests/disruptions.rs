@@ -143,6 +143,7 @@ fn zeros_at_most_stations_are_an_outage_until_they_last() {
     let outage = |hour, station| f64::from(hour < ONSET || station % 4 == 2);
     for town in &Town::each(6, outage)[1..] {
         town.assert_share(ONSET + DAY, day(ONSET + DAY), USUAL);
+        town.assert_share(ONSET + 2 * DAY, ONSET + 2 * DAY..ONSET + 9 * DAY, USUAL);
         assert!(!town.forecast(ONSET + DAY, day(ONSET + DAY)).found_closed.contains(&true));
         town.assert_stations(0..2, ONSET + 6 * DAY, day(ONSET + 6 * DAY), NEAR_ZERO);
     }

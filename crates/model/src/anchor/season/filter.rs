@@ -7,27 +7,12 @@ use ndarray::{Array1, Array2, aview1, s};
 use super::{
     cycle::{CURVES, Climate, YEAR},
     days::DayTotal,
+    dynamics::{CYCLE, GROWTH, LEVEL, MONTH, SPELL, STATES, Scales, WARMTH, WINTER},
 };
 use crate::anchor::total::{
     dynamics::Ar1,
     kalman::{Gaussian, Transition, posterior_mode},
 };
-
-/// The lasting level: a random walk in the log of a day's trips.
-const LEVEL: usize = 0;
-/// What the level gains in a day. This and the next three are AR(1) states.
-const GROWTH: usize = 1;
-/// How mild this winter is. It is loaded with the season's depth, so it says nothing of the summer.
-const WINTER: usize = 2;
-/// Changes that last a month or two.
-const MONTH: usize = 3;
-/// A spell of weather.
-const SPELL: usize = 4;
-/// The coefficient of unusual warmth.
-const WARMTH: usize = 5;
-/// The first of the coefficients of the year's curves.
-const CYCLE: usize = 6;
-pub const STATES: usize = CYCLE + CURVES;
 
 /// The deviation of the level's change over a day.
 const LEVEL_DEVIATION: f64 = 0.004;
@@ -58,51 +43,6 @@ const LEAST_LASTING: f64 = 0.07;
 const MOST_DEVIATIONS: f64 = 3.0;
 /// The half deviance beyond which a day is a storm, and counts no further against the settings.
 const STORM_DEVIANCE: f64 = 6.0;
-
-/// What each system has of its own, as multiples of the usual. All are above 0.
-#[derive(Clone, Copy, Debug)]
-pub struct Scales {
-    /// The deviation of growth.
-    pub growth: f64,
-
-    /// The deviations of spells and single days.
-    pub weather: f64,
-    /// The deviations of the higher harmonics.
-    pub roughness: f64,
-}
-
-impl Default for Scales {
-    fn default() -> Self {
-        Self { growth: 1.0, weather: 1.0, roughness: 1.0 }
-    }
-}
-
-impl Scales {
-    /// In the order in which they are stored.
-    pub fn to_array(self) -> [f64; 3] {
-        [self.growth, self.weather, self.roughness]
-    }
-
-    pub fn from_array([growth, weather, roughness]: [f64; 3]) -> Self {
-        Self { growth, weather, roughness }
-    }
-
-    /// The AR(1) states, with their time constants in days.
-    fn processes(self) -> [(usize, Ar1); 4] {
-        let process = |deviation, time_constant| Ar1 { deviation, time_constant };
-        [
-            (GROWTH, process(0.0004 * self.growth, 400.0)),
-            (WINTER, process(0.13, 80.0)),
-            (MONTH, process(0.05, 35.0)),
-            (SPELL, process(0.08 * self.weather, 6.0)),
-        ]
-    }
-
-    /// The deviation of a single summer day.
-    fn day_deviation(self) -> f64 {
-        0.2 * self.weather
-    }
-}
 
 /// A coming day's trips at a station, with usual weather and calendar.
 #[derive(Clone, Copy, Debug)]

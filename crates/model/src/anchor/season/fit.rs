@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use super::{
     cycle::Climate,
     days::DayTotal,
-    filter::{DailyFilter, Scales},
+    dynamics::Scales,
+    filter::DailyFilter,
     nodes::Nodes,
     past::Past,
     sample::fit_stations,

@@ -5,6 +5,7 @@
 pub mod climate_normal;
 pub mod cycle;
 pub mod days;
+pub mod dynamics;
 pub mod filter;
 pub mod fit;
 pub mod nodes;

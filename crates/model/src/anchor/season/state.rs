@@ -35,9 +35,8 @@ const HANDOVER: f64 = 40.0;
 const SHAPE: Reversion = Reversion { most: 0.8, half_way: 3.0, memory: 14.0, recurring: 0.6 };
 /// The pull toward the long-run shape at a time of year that no earlier year shows, as a share of the full pull.
 const LONG_RUN_TRUST: f64 = 0.4;
-/// The share of each filter's passing variance that a far hour has. Both describe the same weather, and the stations'
-/// own dispersion holds some of it too.
-const PASSING_VARIANCE: f64 = 0.28;
+/// Both filters say how much a far hour's own weather adds to its variance. This is the hourly one's weight in their mean.
+const HOURLY_SHARE: f64 = 0.6;
 
 /// The share of the daily filter's variance, up to a half, that is added to the log of its forecast. That makes the
 /// filter's own figure the median of a month's range.
@@ -234,7 +233,8 @@ impl Seasons {
         } else {
             0.0
         };
-        let variance = PASSING_VARIANCE * (rate.log_variance - rate.level_variance + forecast.noise)
+        let variance = HOURLY_SHARE * (rate.log_variance - rate.level_variance)
+            + (1.0 - HOURLY_SHARE) * forecast.noise
             + forecast.variance
             + unknown_warmth;
         let factor = (share * (level + shape[calendar::slot(covariates)])).exp();

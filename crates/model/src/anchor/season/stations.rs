@@ -25,10 +25,10 @@ const ONSET: f64 = 1.5;
 /// The time constant with which the long run grows stale as a model ages, in days.
 const STALING: f64 = 300.0;
 
-/// The tables of one flow. All are logs, and zero says nothing.
+/// The tables of one flow. All but `levels` hold logs, and zero says nothing.
 #[derive(Clone, Debug)]
 pub struct StationSeasons {
-    /// `[1, station]`: its long-run level, which is not a log; zero for a station that the sample lacks.
+    /// `[1, station]`: its long-run level; zero for a station that the sample lacks.
     pub levels: Array2<f32>,
     /// `[slot, station]`: its long-run profile.
     pub profiles: Array2<f32>,
@@ -82,7 +82,6 @@ impl StationSeasons {
         let [level_origin, profile_origin] =
             [LEVELS, PROFILES].map(|kind| nodes.around(day - lead - kind.memory));
         let season = 1.0 - (-lead / ONSET).exp();
-
         let freshness = (-(day - lead - f64::from(nodes.fitted_on)).abs() / STALING).exp();
         let [level_pull, profile_pull] = [LEVELS, PROFILES].map(|kind| (freshness * kind.pull(lead)) as f32);
         let [level_season, profile_season] = [LEVELS, PROFILES].map(|kind| (season * kind.recurring) as f32);

@@ -6,7 +6,8 @@ use rand_distr::StandardNormal;
 use super::{
     cycle::{Climate, YEAR},
     days::DayTotal,
-    filter::{DailyFilter, Scales},
+    dynamics::Scales,
+    filter::DailyFilter,
     fit::fit_scales,
     nodes::Nodes,
 };

@@ -126,6 +126,11 @@ impl Closures {
         }
     }
 
+    /// Whether many stations' counts have stopped at once, and not yet for long enough to be a closure.
+    pub fn is_in_outage(&self) -> bool {
+        self.outage.is_some()
+    }
+
     /// Whether the last hour showed an outage to be going on, which the hours before had not.
     pub fn has_just_found_outage(&self) -> bool {
         self.outage == Some(0.0)
