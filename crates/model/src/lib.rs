@@ -64,6 +64,7 @@ mod artifact;
 mod data;
 mod error;
 mod evaluation;
+pub mod feed;
 mod fitted;
 mod flow_forecast;
 mod full;
