@@ -6,6 +6,8 @@ use dockcast_domain::{
 };
 use ndarray::{Array2, s};
 
+use crate::feed::{HourDigest, RiskSigns};
+
 /// What is known about an hour beforehand.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Covariates {
@@ -61,6 +63,8 @@ pub struct Panel {
     pub departures: Array2<f32>,
     /// `[hour, station]`; absent for a system with departures only.
     pub arrivals: Option<Array2<f32>>,
+    /// What a feed showed in each hour. It is empty where no hour has a poll.
+    pub stock: Vec<HourDigest>,
 }
 
 impl Panel {
@@ -71,6 +75,7 @@ impl Panel {
             covariates: self.covariates[rows.clone()].to_vec(),
             departures: cut(&self.departures),
             arrivals: self.arrivals.as_ref().map(cut),
+            stock: self.stock.get(rows).unwrap_or_default().to_vec(),
         }
     }
 }
@@ -136,4 +141,17 @@ pub struct Forecast {
     pub from_neighbours: Vec<bool>,
     /// `[station]`: it has had no departures where it should have had many, and is forecast near zero.
     pub found_closed: Vec<bool>,
+    /// Absent until a feed has shown when stations are empty or full.
+    pub demand: Option<Demand>,
+}
+
+/// What riders would do with a bike and a dock always there: the trips, and those who are turned away.
+#[derive(Clone, Debug)]
+pub struct Demand {
+    /// The riders who come for a bike.
+    pub departures: FlowForecast,
+    /// The riders who come for a dock; absent where arrivals are not forecast.
+    pub arrivals: Option<FlowForecast>,
+    /// What calibrates the risks that follow from it.
+    pub signs: RiskSigns,
 }

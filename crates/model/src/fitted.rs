@@ -12,7 +12,8 @@ use ndarray::ArrayView2;
 use crate::{
     data::{Covariates, Dataset, Forecast, Panel},
     error::{ModelError, Progress},
-    evaluation::report::Report,
+    evaluation::report::{Report, RowCounts},
+    feed::FeedState,
     full::{self, FullModel, FullState, PeriodForecast},
     paper::{self, PaperModel, PaperState},
     settings::{Preset, Settings},
@@ -54,6 +55,16 @@ pub fn adapt(
 }
 
 impl Model {
+    /// A model of preset `full` that was fitted on nothing, for a system whose feed has only just begun. It starts from a
+    /// commuting city's day, and learns from each hour that it takes in.
+    pub fn unfitted() -> (Self, Report) {
+        let rows = RowCounts { source: 0, labelled: 0, unlabelled: 0 };
+        let stage_loss = "None, since nothing was fitted.".into();
+        let report =
+            Report { rows, shift: None, generator: None, transport: None, stages: Vec::new(), stage_loss };
+        (Self::Full(FullModel::unfitted(2).into()), report)
+    }
+
     /// The state at the start of the target: last year's prior. `stations` may differ from the fit's.
     pub fn prior_state(&self, stations: &[Station]) -> ModelState {
         self.prior_state_since(stations, ACCEPTED)
@@ -100,13 +111,29 @@ pub enum ModelState {
 impl ModelState {
     /// Takes in one row of a panel, whose columns are the stations that the state was made for.
     pub fn observe(&mut self, panel: &Panel, row: usize) {
-        let (covariates, departures) = (&panel.covariates[row], panel.departures.row(row));
-        let arrivals = panel.arrivals.as_ref().map(|counts| counts.row(row));
+        let departures = panel.departures.row(row);
         match self {
-            _ if departures.iter().all(|count| count.is_nan()) => self.pass(covariates),
-            Self::Full(state) => state.observe(covariates, departures, arrivals),
-            Self::Paper(state) => state.observe(covariates, [Some(departures), arrivals]),
+            Self::Full(state) => state.observe(panel, row),
+            Self::Paper(_) if departures.iter().all(|count| count.is_nan()) => {}
+            Self::Paper(state) => {
+                let arrivals = panel.arrivals.as_ref().map(|counts| counts.row(row));
+                state.observe(&panel.covariates[row], [Some(departures), arrivals]);
+            }
         }
+    }
+
+    /// From now on it takes in the panels' stock too. `feed` has seen the hours before, as far as they matter. Preset
+    /// `paper` makes no use of a feed.
+    pub fn follow(&mut self, feed: FeedState) {
+        if let Self::Full(state) = self {
+            state.feed = Some(feed);
+        }
+    }
+
+    /// What it remembers of the feed that it follows.
+    pub fn feed(&self) -> Option<&FeedState> {
+        let Self::Full(state) = self else { return None };
+        state.feed.as_ref()
     }
 
     /// Takes in an hour without counts, of which only the weather is news.

@@ -7,7 +7,7 @@
 //! | 3. Trimmed transport | `transport` |
 //! | 4. Predictor | `predictor` |
 //!
-//! `full` assembles them into the default preset, by way of `transfer`. `paper` has the paper's own anchor and
+//! `feed` infers trips and demand from a feed of stock, and `stock` follows a station's bikes. `full` assembles them all into the default preset, by way of `transfer`. `paper` has the paper's own anchor and
 //! predictor. `artifact` stores both, and `docs/method.md` in the repository gives the equations.
 //!
 //! # Example
@@ -37,6 +37,7 @@
 //!         if (7..21).contains(&(hour % 24)) { trips * (1 + station) as f32 } else { 1.0 }
 //!     }),
 //!     arrivals: None,
+//!     stock: Vec::new(),
 //! };
 //! let start = 20_000 * 24;
 //! let dataset = Dataset {
@@ -84,7 +85,7 @@ mod transfer;
 mod transport;
 
 pub use artifact::Artifact;
-pub use data::{Covariates, Dataset, FlowForecast, Forecast, Panel, SystemHour, Years};
+pub use data::{Covariates, Dataset, Demand, FlowForecast, Forecast, Panel, SystemHour, Years};
 pub use error::{ModelError, Progress, portion, unwatched};
 pub use evaluation::{
     backtest::held_out_days,

@@ -9,7 +9,7 @@ use dockcast_domain::{
 
 use super::{
     archive::{Archive, Result},
-    learners, seasons,
+    feed, learners, seasons,
 };
 use crate::{
     anchor::{
@@ -23,32 +23,18 @@ use crate::{
         },
     },
     error::ModelError,
-    full::{
-        forecast::{FlowPredictor, Predictors},
-        model::FullModel,
-        state::LearntState,
-    },
+    full::{forecast::FlowPredictor, model::FullModel},
     opening_hours::OpeningHours,
     predictor::{
         features::{DISPERSION_NAMES, FEATURES, NAMES},
         flow::FlowState,
         residuals::SMOOTHERS,
     },
-    transport::Mapping,
 };
 
 /// Overwrites a neutral model with what is stored, and validates it.
 pub fn read(parts: &mut [Archive; 3], flows: usize) -> Result<FullModel> {
-    let mut model = FullModel {
-        stations: Vec::new(),
-        prior: LearntState {
-            flows: vec![FlowState::new(Smoothing::default(), Dynamics::default(), 0); flows],
-            weather: WeatherState::default(),
-        },
-        seasons: None,
-        mappings: vec![Mapping::default(); flows],
-        predictors: Arc::new(Predictors { anchor_only: false, flows: vec![FlowPredictor::default(); flows] }),
-    };
+    let mut model = FullModel::unfitted(flows);
     exchange(parts, &mut model)?;
     if !model.is_valid() {
         return Err(ModelError::Artifact("a setting or a state lies outside its range".into()));
@@ -67,16 +53,13 @@ pub fn exchange([anchor, transport, predictor]: &mut [Archive; 3], model: &mut F
     let mut anchor_only = u8::from(predictors.anchor_only);
     predictor.value("anchor_only", &mut anchor_only)?;
     predictors.anchor_only = anchor_only != 0;
+    feed::exchange(predictor, &mut predictors.feed)?;
     predictor.flows(&mut predictors.flows, |archive, FlowPredictor { correction, dispersion }| {
         let features = archive.names("correction/features", &NAMES)?;
         learners::coefficients(archive, "correction/coefficients", &features, &mut correction.coefficients)?;
         learners::trees(archive, "correction/trees", &features, FEATURES, &mut correction.trees)?;
-        let covariates = archive.names("dispersion/covariates", &DISPERSION_NAMES)?;
-        if !covariates.is_empty() {
-            // Beside fitted coefficients, the neutral one is zero and not its prior.
-            dispersion.coefficients.fill(0.0);
-        }
-        learners::coefficients(archive, "dispersion/coefficients", &covariates, &mut dispersion.coefficients)
+        let entries = ["dispersion/covariates", "dispersion/coefficients"];
+        learners::regression(archive, entries, &DISPERSION_NAMES, &mut dispersion.coefficients).map(drop)
     })
 }
 

@@ -22,6 +22,23 @@ pub fn coefficients(
     Ok(())
 }
 
+/// A regression that has priors, as the entries of its features' names and of their coefficients. Returns today's index
+/// of each stored feature.
+pub fn regression(
+    archive: &mut Archive,
+    entries: [&str; 2],
+    names: &[&str],
+    values: &mut [f32],
+) -> Result<Vec<usize>> {
+    let features = archive.names(entries[0], names)?;
+    if !features.is_empty() {
+        // Beside fitted coefficients, the neutral one is zero and not its prior.
+        values.fill(0.0);
+    }
+    coefficients(archive, entries[1], &features, values)?;
+    Ok(features)
+}
+
 /// Trees on rows of `width` features. `features` gives today's index of each stored one.
 pub fn trees(
     archive: &mut Archive,

@@ -12,9 +12,10 @@
 //! | `departures/total/blocks`, `…/mean`, `…/covariance` | The filter's blocks by name, a row of means for each, and the covariance of them all |
 //! | `departures/shares/slots`, and the other tables | One for each cell, with every station's observed and expected trips |
 //! | `seasons/…`, `departures/seasons/…` | The yearly cycle. A model without `seasons/scales` has none |
+//! | `risks/…`, `departures/stock/…` | What was learnt from a feed. A model without them has the priors |
 //! | `departures/correction/features` | The names of the features that the coefficients and the trees refer to |
 //!
-//! `full.rs`, `seasons.rs`, `paper.rs` and `learners.rs` name every entry, once for both writing and reading.
+//! `full.rs`, `seasons.rs`, `feed.rs`, `paper.rs` and `learners.rs` name every entry, once for both writing and reading.
 //!
 //! # How to grow it
 //!
@@ -30,6 +31,7 @@
 //! the older entries to the newer, as `format1.rs` is.
 
 mod archive;
+mod feed;
 mod format1;
 mod full;
 mod learners;

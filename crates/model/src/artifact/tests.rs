@@ -52,6 +52,7 @@ fn forecast(model: &Model) -> FlowForecast {
         covariates: (START..START + 36).map(eventful_hour).collect(),
         departures,
         arrivals: None,
+        stock: Vec::new(),
     });
     state.forecast(&Vec::from_iter((START + 36..START + 60).map(eventful_hour)), &[true; 4]).departures
 }

@@ -89,6 +89,7 @@ impl WeekAverage {
             arrivals: None,
             from_neighbours: vec![false; stations],
             found_closed: vec![false; stations],
+            demand: None,
         }
     }
 }

@@ -39,11 +39,12 @@ pub struct StationDigest {
     /// The part of `watched` in intervals over which the bikes did not change.
     pub(super) still: u16,
     /// The falls and the rises, without jumps, in `PARTS` of a bike.
-    pub(super) changes: [u32; 2],
+    pub(super) changes: [u16; 2],
     /// The part of `watched` in intervals that had nothing left at both ends.
     pub(super) out_at_both: [u16; 2],
     /// The same, at one end only.
     pub(super) out_at_one: [u16; 2],
+
     /// The fewest bikes and free docks in the hour's polls. `None` if one of them left the station out.
     pub(super) least: Option<Reading>,
     /// Its reading in the hour's last poll, and the time from then to the hour's end.
@@ -73,9 +74,22 @@ impl HourDigest {
         self.stations.iter().all(|station| station.watched == 0 && station.last.is_none())
     }
 
-    /// Whether any station was seen in two polls running, so that flows can be inferred.
-    pub fn shows_flows(&self) -> bool {
-        self.stations.iter().any(|station| station.watched > 0)
+    /// Whether a station was seen in two polls running, so that its flows can be inferred.
+    pub fn is_watched(&self, station: usize) -> bool {
+        self.stations.get(station).is_some_and(|station| station.watched > 0)
+    }
+
+    /// Whether any poll showed a station empty, and whether any showed it full. `None` if one of them left it out.
+    pub fn ran_out(&self, station: usize) -> Option<[bool; 2]> {
+        Some(self.stations.get(station)?.least?.margins().map(|least| least == 0))
+    }
+
+    /// Takes a station to have room for any number of bikes, whatever its feed says of free docks.
+    pub fn ignore_docks(&mut self, station: usize) {
+        let Some(station) = self.stations.get_mut(station) else { return };
+        (station.out_at_both[1], station.out_at_one[1]) = (0, 0);
+        let readings = station.least.iter_mut().chain(station.last.iter_mut().map(|(reading, _)| reading));
+        readings.for_each(|reading| reading.docks = None);
     }
 
     /// The same for a list of `stations`, where `target` gives each present station's place in it. Of several that
@@ -161,14 +175,15 @@ impl Digester {
                     self.digest.jumps.push(Jump { station: index as u32, bikes, seconds: [length, inside] });
                 }
                 bikes => {
-                    station.changes[usize::from(bikes > 0)] +=
-                        (bikes.abs() as f32 * parts_a_bike).round() as u32
+                    let sum = &mut station.changes[usize::from(bikes > 0)];
+                    *sum = sum.saturating_add((bikes.abs() as f32 * parts_a_bike).round() as u16);
                 }
             }
             for (side, ends) in before.margins().into_iter().zip(after.margins()).enumerate() {
                 match ends {
                     (0, 0) => station.out_at_both[side] += inside,
                     (0, _) | (_, 0) => station.out_at_one[side] += inside,
+
                     _ => {}
                 }
             }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use dockcast_domain::{
     stations::Remembered,
-    time::{DAY, WEEK},
+    time::{ACCEPTED, DAY, WEEK},
 };
 use ndarray::Array2;
 
 use super::{
-    forecast::{FlowPredictor, Predictors},
+    forecast::{FlowPredictor, FullState, Predictors},
     model::FullModel,
     replay,
     state::{LearntState, SystemState},
@@ -24,20 +24,61 @@ use crate::{
     data::{Dataset, Panel},
     error::{ModelError, Progress, portion},
     evaluation::report::Report,
+    feed::{FeedState, fit::fit_feed, forecast::FeedModel},
     numerics::random::stream,
     predictor::flow::FlowState,
     settings::{Method, Settings},
     transfer::transfer,
 };
 
-/// Fits the anchor on both windows, replays them for training rows, and runs stages 2 to 4 for each flow.
+/// A system that counts departures only is forecast arrivals once a feed has shown this many hours of them.
+const FEWEST_INFERRED_HOURS: usize = 40;
+
+/// Fits on the counts and, where a feed has hours without any, on the trips that it implies. Then learns what the stock
+/// adds.
 pub fn fit(
     dataset: &Dataset,
     settings: &Settings,
     progress: Progress,
 ) -> Result<(FullModel, Report), ModelError> {
-    let (stations, target) = (&dataset.stations, &dataset.target);
     check_shapes(dataset)?;
+    let Dataset { stations, source, lead_in, target, years } = dataset;
+    if source.iter().chain(lead_in).chain([target]).all(|panel| panel.stock.is_empty()) {
+        return fit_counts(dataset, settings, progress);
+    }
+    progress("feed", 0.0)?;
+    let mut feed = FeedState::new(stations.len());
+    let [source, lead_in] = [source, lead_in].map(|panel| panel.as_ref().map(|panel| feed.complete(panel)));
+    let mut inferred = feed.clone().complete(target);
+    if !inferred.departures.iter().any(|&count| is_known(count)) {
+        return Err(ModelError::TooLittleData("the target window has no counts, and no station in two polls that are near enough in time to infer any".into()));
+    }
+    let known_hours = |counts: &Array2<f32>| {
+        counts.rows().into_iter().filter(|hour| hour.iter().any(|&count| is_known(count))).count()
+    };
+    inferred.arrivals.take_if(|arrivals| {
+        target.arrivals.is_none()
+            && known_hours(arrivals) < FEWEST_INFERRED_HOURS.min(known_hours(&inferred.departures))
+    });
+    let completed =
+        Dataset { stations: stations.clone(), source, lead_in, target: inferred, years: years.clone() };
+    let (mut model, report) = fit_counts(&completed, settings, &portion(progress, 0.05, 0.6))?;
+    let state = FullState { feed: Some(feed), ..model.prior_state_since(stations, ACCEPTED) };
+    let learnt = fit_feed(state, target, &portion(progress, 0.6, 1.0))?;
+    if !learnt.is_valid() {
+        return Err(ModelError::Numerical("what was learnt from the feed is out of range".into()));
+    }
+    Arc::make_mut(&mut model.predictors).feed = learnt;
+    Ok((model, report))
+}
+
+/// Fits the anchor on both windows, replays them for training rows, and runs stages 2 to 4 for each flow.
+fn fit_counts(
+    dataset: &Dataset,
+    settings: &Settings,
+    progress: Progress,
+) -> Result<(FullModel, Report), ModelError> {
+    let (stations, target) = (&dataset.stations, &dataset.target);
     let source = dataset.source.as_ref().filter(|source| first_known_hour(source).is_some());
     let Some(target_start) = first_known_hour(target) else {
         return Err(ModelError::TooLittleData("the target window has no counts".into()));
@@ -108,7 +149,11 @@ pub fn fit(
         ids: station.own_ids().map(Into::into).collect(),
         position: finite_position(station),
     });
-    let predictors = Predictors { anchor_only: settings.method == Method::AnchorOnly, flows: predictors };
+    let predictors = Predictors {
+        anchor_only: settings.method == Method::AnchorOnly,
+        flows: predictors,
+        feed: FeedModel::default(),
+    };
     let model = FullModel {
         stations: stations.collect(),
         prior,
@@ -126,6 +171,7 @@ fn check_shapes(dataset: &Dataset) -> Result<(), ModelError> {
     let fits = |panel: &Panel| {
         let mut flows = panel.arrivals.iter().chain([&panel.departures]);
         flows.all(|counts| counts.dim() == (panel.covariates.len(), dataset.stations.len()))
+            && [0, panel.covariates.len()].contains(&panel.stock.len())
     };
     let optional = [&dataset.source, &dataset.lead_in, &dataset.years.sample];
     let sound = optional.into_iter().flatten().chain([&dataset.target]).all(fits);

@@ -7,7 +7,8 @@ use ndarray::{ArrayView1, aview2};
 use super::{horizon::Horizon, state::SystemState};
 use crate::{
     anchor::shares::state::Shares,
-    data::{Covariates, FlowForecast, Forecast},
+    data::{Covariates, FlowForecast, Forecast, Panel},
+    feed::{FeedState, forecast::FeedModel},
     predictor::{
         correction::Correction,
         dispersion::{self, DispersionModel},
@@ -25,6 +26,7 @@ pub struct Predictors {
     /// The method is `anchor-only`, so the total's residual states are left out of forecasts too.
     pub anchor_only: bool,
     pub flows: Vec<FlowPredictor>,
+    pub feed: FeedModel,
 }
 
 /// The fitted stage 4 of one flow. The default corrects nothing.
@@ -46,16 +48,23 @@ impl FlowPredictor {
 pub struct FullState {
     pub(super) system: SystemState,
     pub(super) predictors: Arc<Predictors>,
+    /// None for a system without a feed, which so costs nothing.
+    pub(crate) feed: Option<FeedState>,
 }
 
 impl FullState {
-    pub(crate) fn observe(
-        &mut self,
-        covariates: &Covariates,
-        departures: ArrayView1<f32>,
-        arrivals: Option<ArrayView1<f32>>,
-    ) {
-        self.system.observe(covariates, [Some(departures.reborrow()), arrivals.map(ArrayView1::reborrow)]);
+    /// Takes in one row of a panel. Where it has no counts, those that the feed implies stand in.
+    pub(crate) fn observe(&mut self, panel: &Panel, row: usize) {
+        let inferred = self.feed.as_mut().map(|feed| feed.observe(panel, row).trips);
+        let [departures, arrivals] = match &inferred {
+            Some(flows) => flows.each_ref().map(|trips| Some(ArrayView1::from(trips))),
+            None => [Some(&panel.departures), panel.arrivals.as_ref()].map(|counts| Some(counts?.row(row))),
+        };
+        if departures.iter().flatten().all(|count| count.is_nan()) {
+            self.pass(&panel.covariates[row]);
+        } else {
+            self.system.observe(&panel.covariates[row], [departures, arrivals]);
+        }
     }
 
     pub(crate) fn pass(&mut self, covariates: &Covariates) {
@@ -63,6 +72,13 @@ impl FullState {
     }
 
     pub(crate) fn forecast(&self, hours: &[Covariates], active: &[bool]) -> Forecast {
+        let mut forecast = self.forecast_from_counts(hours, active);
+        self.feed.iter().for_each(|feed| feed.apply(&self.predictors.feed, hours, &mut forecast));
+        forecast
+    }
+
+    /// The forecast before the stock has its say.
+    pub(crate) fn forecast_from_counts(&self, hours: &[Covariates], active: &[bool]) -> Forecast {
         let active: Vec<bool> =
             (0..self.system.stations()).map(|station| active.get(station) == Some(&true)).collect();
         let Shares { profiles, closures, .. } = &self.system.learnt.flows[0].shares;
@@ -75,6 +91,7 @@ impl FullState {
             found_closed: (0..active.len())
                 .map(|station| active[station] && closures.is_closed(station))
                 .collect(),
+            demand: None,
         }
     }
 

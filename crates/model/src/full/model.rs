@@ -12,7 +12,12 @@ use super::{
     state::{LearntState, SystemState},
 };
 use crate::{
-    anchor::{season::state::Seasons, total::weather::WeatherState},
+    anchor::{
+        season::state::Seasons,
+        shares::profile::Smoothing,
+        total::{dynamics::Dynamics, weather::WeatherState},
+    },
+    feed::forecast::FeedModel,
     predictor::flow::FlowState,
     transport::Mapping,
 };
@@ -31,6 +36,23 @@ pub struct FullModel {
 }
 
 impl FullModel {
+    /// A model of so many flows that knows no station, with every setting at its prior.
+    pub(crate) fn unfitted(flows: usize) -> Self {
+        let state = FlowState::new(Smoothing::default(), Dynamics::default(), 0);
+        let predictors = Predictors {
+            anchor_only: false,
+            flows: vec![FlowPredictor::default(); flows],
+            feed: FeedModel::default(),
+        };
+        Self {
+            stations: Vec::new(),
+            prior: LearntState { flows: vec![state; flows], weather: WeatherState::default() },
+            seasons: None,
+            mappings: vec![Mapping::default(); flows],
+            predictors: Arc::new(predictors),
+        }
+    }
+
     /// Whether every figure lies in its range, so that the model is safe to run.
     pub(crate) fn is_valid(&self) -> bool {
         self.prior.weather.is_valid()
@@ -38,6 +60,7 @@ impl FullModel {
             && self.seasons.iter().all(Seasons::is_valid)
             && self.mappings.iter().all(Mapping::is_valid)
             && self.predictors.flows.iter().all(FlowPredictor::is_valid)
+            && self.predictors.feed.is_valid()
     }
 
     /// The state at the start of the target window, for the stations of the fit or some like them.
@@ -68,6 +91,10 @@ impl FullModel {
         flow: impl Fn(&FlowState) -> FlowState,
     ) -> FullState {
         let learnt = LearntState { flows: self.prior.flows.iter().map(flow).collect(), weather };
-        FullState { system: SystemState::new(learnt, stations), predictors: self.predictors.clone() }
+        FullState {
+            system: SystemState::new(learnt, stations),
+            predictors: self.predictors.clone(),
+            feed: None,
+        }
     }
 }

@@ -46,7 +46,7 @@ fn drawn(hours: Vec<Covariates>, rate: impl Fn(&Covariates, usize) -> f32) -> Pa
     let departures = Array2::from_shape_fn((hours.len(), STATIONS), |(hour, station)| {
         random.sample(Poisson::new(rate(&hours[hour], station)).unwrap())
     });
-    Panel { covariates: hours, departures, arrivals: None }
+    Panel { covariates: hours, departures, arrivals: None, stock: Vec::new() }
 }
 
 fn town() -> Dataset {
@@ -79,13 +79,7 @@ fn fitted(dataset: &Dataset) -> FullModel {
 }
 
 fn fed(mut state: FullState, panel: &Panel) -> FullState {
-    for (hour, covariates) in panel.covariates.iter().enumerate() {
-        state.observe(
-            covariates,
-            panel.departures.row(hour),
-            panel.arrivals.as_ref().map(|counts| counts.row(hour)),
-        );
-    }
+    (0..panel.covariates.len()).for_each(|row| state.observe(panel, row));
     state
 }
 

@@ -92,6 +92,7 @@ impl PaperState {
                 .map(|(&active, &known)| active && !known)
                 .collect(),
             found_closed: vec![false; active.len()],
+            demand: None,
         }
     }
 

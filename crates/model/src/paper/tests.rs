@@ -30,6 +30,7 @@ fn bursty(seed: u64, first_day: i32, days: usize) -> Panel {
         covariates: (first_day * 24..).take(days * 24).map(covariates).collect(),
         departures,
         arrivals: None,
+        stock: Vec::new(),
     }
 }
 

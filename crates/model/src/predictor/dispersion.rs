@@ -82,7 +82,7 @@ impl DispersionModel {
 }
 
 /// The slope of a negative binomial's log likelihood in its relative variance, and the expected curvature.
-fn variance_score(count: f32, mean: f32, variance: f32) -> (f32, f32) {
+pub fn variance_score(count: f32, mean: f32, variance: f32) -> (f32, f32) {
     const SUMMED_TERMS: f64 = 64.0;
     let [count, mean, variance] = [count.round(), mean, variance].map(f64::from);
     // The sum of j / (1 + j variance) below the count; for large counts, its tail as an integral.

@@ -33,6 +33,16 @@ pub enum Room {
     Unlimited,
 }
 
+impl Room {
+    /// That of a station which shows these bikes and free docks. Thousands of docks are a way to say that there is no limit.
+    pub(crate) fn holding(bikes: u32, docks: Option<u32>) -> Self {
+        docks
+            .map(|docks| (bikes + docks).max(1))
+            .filter(|&docks| docks <= MOST_BIKES)
+            .map_or(Self::Unlimited, Self::Docks)
+    }
+}
+
 /// The stock that a station should have, and the risk of the stock that it has.
 pub struct Assessment {
     /// The lowest stock whose expected losses are near the minimum.
@@ -54,13 +64,43 @@ pub fn assess(room: Room, report: Option<&Report>, ahead: &[Period]) -> Assessme
     let target_low = losses.iter().position(is_near).unwrap_or(0) as u32;
     let target_high = can_fill.then(|| losses.iter().rposition(is_near).unwrap_or(0) as u32);
     let risk = report.map(|report| {
-        let start = report.levels(top);
-        let risk = risk_from(&start, &riders);
+        let risk = risk_in(room, top, report, &riders);
         let wanted = risk.bikes.clamp(target_low, target_high.unwrap_or(u32::MAX));
-        let risk = Risk { bikes_to_add: wanted.cast_signed() - risk.bikes.cast_signed(), ..risk };
-        if can_fill { risk } else { risk.never_full() }
+        let bikes_to_add = wanted.cast_signed() - risk.bikes.cast_signed();
+        let riders_saved = (risk.lost_rentals + risk.lost_returns - least).max(0.0);
+        Risk { bikes_to_add, riders_saved, ..risk }
     });
     Assessment { target_low, target_high, risk }
+}
+
+/// The risk alone, which costs half as much as an assessment.
+pub(crate) fn risk(room: Room, report: &Report, ahead: &[Period]) -> Risk {
+    let riders: Vec<_> = ahead.iter().map(RiderProcess::new).collect();
+    risk_in(room, top_level(room, Some(report), ahead), report, &riders)
+}
+
+fn risk_in(room: Room, top: usize, report: &Report, riders: &[RiderProcess]) -> Risk {
+    let risk = risk_from(&report.levels(top), top, riders);
+    if room == Room::Unlimited { risk.never_full() } else { risk }
+}
+
+/// For each period `ahead`: the shares of those who come for a bike, and for a dock, that find one.
+pub(crate) fn served_shares(room: Room, report: &Report, ahead: &[Period]) -> Vec<[f32; 2]> {
+    let mut levels = report.levels(top_level(room, Some(report), ahead));
+    let served = |period: &Period| {
+        let (riders, mut lost) = (RiderProcess::new(period), [0.0; 2]);
+        for _ in 0..riders.slices {
+            lost.iter_mut().zip(levels.pass_slice(&riders)).for_each(|(sum, lost)| *sum += lost);
+        }
+        let share = |lost: f32, rate: f32| {
+            if rate > 1e-5 { (1.0 - lost / (rate * period.hours)).clamp(0.0, 1.0) } else { 1.0 }
+        };
+        [
+            share(lost[0], period.departures),
+            if room == Room::Unlimited { 1.0 } else { share(lost[1], period.arrivals) },
+        ]
+    };
+    ahead.iter().map(served).collect()
 }
 
 /// The stock where the periods of `report` end, and then after each step.

@@ -21,27 +21,37 @@ pub struct Risk {
     pub lost_returns: f32,
     /// The bikes that bring `bikes` into the target range; negative to take some away.
     pub bikes_to_add: i32,
+    /// The riders who would no longer be lost if the stock were now set to the best one.
+    pub riders_saved: f32,
+    /// The median bikes, and free docks, at the start. A station that cannot fill has no docks to count.
+    pub(crate) margins: [Option<u32>; 2],
+    /// The chain's chances of having been empty and full: at the start, and after each period.
+    pub(crate) touched: Vec<[f32; 2]>,
 }
 
 impl Risk {
     /// The same, for a station at which no rider can find the docks full.
     pub fn never_full(self) -> Self {
-        Self { p_full: 0.0, full_in_hours: None, lost_returns: 0.0, ..self }
+        Self { p_full: 0.0, full_in_hours: None, lost_returns: 0.0, margins: [self.margins[0], None], ..self }
     }
 }
 
-/// It leaves `bikes_to_add` at zero.
-pub fn risk_from(start: &Levels, periods: &[RiderProcess]) -> Risk {
+/// It leaves `bikes_to_add` and `riders_saved` at zero. `top` is the highest level.
+pub fn risk_from(start: &Levels, top: usize, periods: &[RiderProcess]) -> Risk {
     let mut levels = start.watched();
     let (mut hours, mut lost, mut timeline) = (0.0, [0.0; 2], vec![(0.0, levels.touched())]);
-    for riders in periods.iter().flat_map(|riders| std::iter::repeat_n(riders, riders.slices)) {
-        let [rentals, returns] = levels.pass_slice(riders);
-        (hours, lost) = (hours + riders.hours_a_slice, [lost[0] + rentals, lost[1] + returns]);
-        timeline.push((hours, levels.touched()));
+    let mut touched = vec![levels.touched()];
+    for riders in periods {
+        for _ in 0..riders.slices {
+            let [rentals, returns] = levels.pass_slice(riders);
+            (hours, lost) = (hours + riders.hours_a_slice, [lost[0] + rentals, lost[1] + returns]);
+            timeline.push((hours, levels.touched()));
+        }
+        touched.push(timeline[timeline.len() - 1].1);
     }
-    let [p_empty, p_full] = levels.touched();
+    let ([p_empty, p_full], bikes) = (touched[periods.len()], start.quantile(0.5));
     Risk {
-        bikes: start.quantile(0.5),
+        bikes,
         p_empty,
         p_full,
         empty_in_hours: median_time(&timeline, 0),
@@ -49,6 +59,9 @@ pub fn risk_from(start: &Levels, periods: &[RiderProcess]) -> Risk {
         lost_rentals: lost[0],
         lost_returns: lost[1],
         bikes_to_add: 0,
+        riders_saved: 0.0,
+        margins: [Some(bikes), Some((top as u32).saturating_sub(bikes))],
+        touched,
     }
 }
 

@@ -43,7 +43,12 @@ impl Town {
                 levels[station] * usual_shape(THIS_YEAR + hour as Hour) * factor(hour as Hour, station);
             Poisson::new(mean).map_or(0.0, |trips| random.sample(trips) as f32)
         });
-        let counts = Panel { covariates: consecutive(THIS_YEAR, hours), departures, arrivals: None };
+        let counts = Panel {
+            covariates: consecutive(THIS_YEAR, hours),
+            departures,
+            arrivals: None,
+            stock: Vec::new(),
+        };
         // No town here has seasons, so one that lives for months lies on the equator, where none are expected.
         let latitude = if hours > 8 * WEEK { 0.0 } else { 40.0 };
         let placed = |place| Station {

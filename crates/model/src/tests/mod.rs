@@ -44,7 +44,7 @@ fn panel(from: Hour, hours: Hour) -> Panel {
         let daylight = if (7..20).contains(&(hour % 24)) { 1.0 } else { 0.15 };
         random.sample(Poisson::new(daylight * (0.5 + station as f32)).unwrap())
     });
-    Panel { covariates: consecutive(from, hours), departures, arrivals: None }
+    Panel { covariates: consecutive(from, hours), departures, arrivals: None, stock: Vec::new() }
 }
 
 fn town() -> Dataset {

@@ -26,7 +26,7 @@ fn seasonal(from: Hour, to: Hour) -> Panel {
     let departures = Array2::from_shape_fn(((to - from) as usize, STATIONS), |(row, station)| {
         random.sample::<f64, _>(Poisson::new(rate(from + row as Hour, station)).unwrap()) as f32
     });
-    Panel { covariates: consecutive(from, to - from), departures, arrivals: None }
+    Panel { covariates: consecutive(from, to - from), departures, arrivals: None, stock: Vec::new() }
 }
 
 /// Fifteen months up to late March, after `edit`. The last two weeks are the target.

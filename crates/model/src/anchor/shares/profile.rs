@@ -195,14 +195,20 @@ impl Profiles {
         StationWeights { level, in_slot }
     }
 
-    /// `rate` is the hour's trips for each unit of weight.
-    pub fn observe(&mut self, slot: usize, counts: &[f32], weights: &StationWeights, rate: f32) {
+    /// `rate` gives a station's trips for each unit of weight: the hour's, as far as the station was exposed to it.
+    pub fn observe(
+        &mut self,
+        slot: usize,
+        counts: &[f32],
+        weights: &StationWeights,
+        rate: impl Fn(usize) -> f32,
+    ) {
         let level_kept = decay_factor(self.smoothing.level_half_life);
         let profile_kept = decay_factor(self.smoothing.profile_half_life);
         let recent_kept = decay_factor(RECENT_HALF_LIFE);
         let slots = cells_mut(&mut self.slots, slot);
         for (station, &count) in counts.iter().enumerate().filter(|(_, count)| !count.is_nan()) {
-            let level = weights.level[station];
+            let (level, rate) = (weights.level[station], rate(station));
             let exposure = rate * (weights.in_slot[station] / level).min(PEAK_PROFILE);
             let recent = &mut self.levels[[RECENT, station]];
             recent.record(recent_kept, count, exposure);

@@ -96,7 +96,8 @@ impl Shares {
         let cleaned = CleanedHour::new(believed, weights);
         // An hour without trips says nothing of how trips are shared.
         if cleaned.trips > 0.0 {
-            self.profiles.observe(slot, &cleaned.counts, &cleaned.weights, cleaned.rate());
+            let rate = cleaned.rate();
+            self.profiles.observe(slot, &cleaned.counts, &cleaned.weights, |_| rate);
         }
         self.closures.observe(&counts, &cleaned, &mut self.profiles);
         Some(cleaned)
