@@ -1,4 +1,4 @@
-//! A simulated city, for the demo, the tests and the benchmarks. Nothing in it is real.
+//! The stations, the weather, and the trips that riders want to make.
 
 use std::{f64::consts::TAU, fmt::Write};
 
@@ -21,11 +21,11 @@ enum Use {
 }
 
 #[derive(Clone)]
-struct SimulatedStation {
-    id: String,
+pub(super) struct SimulatedStation {
+    pub id: String,
     name: String,
     position: [f64; 2],
-    capacity: u32,
+    pub capacity: u32,
     /// Departures in an ordinary daytime hour.
     level: f64,
     serves: Use,
@@ -35,7 +35,7 @@ struct SimulatedStation {
 pub struct City {
     pub clock: Clock,
     seed: u64,
-    stations: Vec<SimulatedStation>,
+    pub(super) stations: Vec<SimulatedStation>,
     /// The hour of the day at which commuters set out.
     morning_peak: f64,
 }
@@ -81,7 +81,7 @@ impl City {
     }
 
     /// The same draws for an hour or a day, whichever span it is asked for in.
-    fn random(&self, stream: u64, index: Hour) -> StdRng {
+    pub(super) fn random(&self, stream: u64, index: Hour) -> StdRng {
         StdRng::seed_from_u64((self.seed << 40) ^ (stream << 32) ^ u64::from(index.cast_unsigned()))
     }
 
@@ -125,10 +125,19 @@ impl City {
     }
 
     pub fn records_csv(&self, span: Span) -> String {
+        self.records_of(span, |hour| self.counts(hour))
+    }
+
+    /// `counts` gives each station's departures and arrivals in an hour.
+    pub(super) fn records_of<I: Iterator<Item = [u32; 2]>>(
+        &self,
+        span: Span,
+        counts: impl Fn(Hour) -> I,
+    ) -> String {
         let mut text = String::from("station_id,hour,departures,arrivals\n");
         for hour in span.hours() {
             let time = self.clock.format(hour);
-            for (station, [departures, arrivals]) in self.stations.iter().zip(self.counts(hour)) {
+            for (station, [departures, arrivals]) in self.stations.iter().zip(counts(hour)) {
                 let _ = writeln!(text, "{},{time},{departures},{arrivals}", station.id);
             }
         }
@@ -173,7 +182,11 @@ impl City {
                 *bikes = (*bikes + arrivals).saturating_sub(departures).min(station.capacity);
             }
         }
-        let at = self.clock.start(hour).as_second();
+        self.status_of(self.clock.start(hour).as_second(), stock)
+    }
+
+    /// The `station_status` document with each station's bikes, at a Unix time.
+    pub(super) fn status_of(&self, at: i64, stock: impl IntoIterator<Item = u32>) -> Value {
         let status = |(station, bikes): (&SimulatedStation, u32)| {
             json!({
                 "station_id": station.id, "num_bikes_available": bikes, "num_docks_available": station.capacity - bikes,
