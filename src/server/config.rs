@@ -5,7 +5,7 @@ use std::{net::SocketAddr, path::PathBuf};
 use clap::{Args, Parser, ValueEnum, builder::RangedU64ValueParser};
 use sqlx::postgres::PgConnectOptions;
 
-use crate::{error::Result, store::retention::Retention};
+use crate::{jobs::feeds::FeedSettings, store::retention::Retention};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Duty {
@@ -79,21 +79,8 @@ pub struct Config {
     #[arg(long, env = "DOCKCAST_LEASE_SECONDS", default_value_t = 15, value_parser = positive::<u32>())]
     pub lease_seconds: u32,
 
-    /// Poll a GBFS feed: SYSTEM=DISCOVERY_URL (repeat it, or separate with spaces)
-    #[arg(long, env = "DOCKCAST_GBFS", hide_env_values = true, value_delimiter = ' ', value_parser = feed, help_heading = "Feeds")]
-    pub gbfs: Vec<(String, reqwest::Url)>,
-    /// Poll Open-Meteo hourly for these systems, which sends it their position
-    #[arg(long, env = "DOCKCAST_POLL_WEATHER", value_delimiter = ',', help_heading = "Feeds")]
-    pub poll_weather: Vec<String>,
-    /// Open-Meteo's forecast endpoint
-    #[arg(
-        long,
-        env = "DOCKCAST_OPEN_METEO_URL",
-        hide_env_values = true,
-        default_value = "https://api.open-meteo.com/v1/forecast",
-        help_heading = "Feeds"
-    )]
-    pub open_meteo_url: reqwest::Url,
+    #[command(flatten)]
+    pub feeds: FeedSettings,
 
     /// Origins whose pages may call the API [default: none]
     #[arg(long, env = "DOCKCAST_CORS_ORIGINS", value_delimiter = ',', help_heading = "Browsers")]
@@ -145,6 +132,13 @@ pub struct Config {
 }
 
 impl Config {
+    /// Takes blank settings for browsers as unset.
+    pub fn without_blanks(self) -> Self {
+        let cors_origins = filled(&self.cors_origins).map(String::from).collect();
+        let tiles = filled(&self.tiles).next().map(String::from);
+        Self { cors_origins, tiles, ..self }
+    }
+
     pub fn retention(&self) -> Retention {
         Retention {
             jobs: self.keep_jobs_days,
@@ -158,7 +152,9 @@ fn positive<T: TryFrom<u64>>() -> RangedU64ValueParser<T> {
     RangedU64ValueParser::new().range(1..=1_000_000)
 }
 
-fn feed(text: &str) -> Result<(String, reqwest::Url), String> {
-    let (system, url) = text.split_once('=').ok_or("write it as SYSTEM=DISCOVERY_URL")?;
-    Ok((system.into(), url.parse().map_err(|cause| format!("{cause}"))?))
+/// The values without the spaces around them. Blank ones are left out, since that is what an empty variable gives.
+pub fn filled<'a, T: AsRef<str> + ?Sized + 'a>(
+    values: impl IntoIterator<Item = &'a T>,
+) -> impl Iterator<Item = &'a str> {
+    values.into_iter().map(|value| value.as_ref().trim()).filter(|value| !value.is_empty())
 }

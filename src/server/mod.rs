@@ -24,7 +24,7 @@ use tokio::{net::TcpListener, task::JoinSet};
 
 use crate::{
     api,
-    jobs::{feeds, upkeep, worker},
+    jobs::{feeds, feeds::Source, upkeep, worker},
     store,
     store::notifications::Listener,
 };
@@ -44,6 +44,8 @@ pub struct Server {
 impl Server {
     /// `extra_operator` is the name and secret of a key that lasts as long as this server.
     pub async fn start(config: Config, extra_operator: Option<(&str, &str)>) -> Result<Self> {
+        let config = config.without_blanks();
+        let (gbfs, weather) = (config.feeds.gbfs()?, config.feeds.weather()?);
         api::metrics_recorder();
         let listener = TcpListener::bind(config.listen).await;
         let listener = listener
@@ -77,7 +79,7 @@ impl Server {
         server.spawn(async |app| app.follow_database(notifications).await);
         server.spawn(async |_| drain_metrics().await);
         if app.config.role != Duty::Api {
-            server.start_workers()?;
+            server.start_workers(gbfs, weather);
         }
         tracing::info!("listening on {}", server.url);
         Ok(server)
@@ -87,21 +89,18 @@ impl Server {
         self.background.spawn(task(self.app.clone()));
     }
 
-    fn start_workers(&mut self) -> Result<()> {
-        let config = self.app.config.clone();
-        for _ in 0..config.workers {
+    /// Each feed comes after its system.
+    fn start_workers(&mut self, gbfs: Vec<(String, Source)>, weather: Vec<(String, Source)>) {
+        for _ in 0..self.app.config.workers {
             self.graceful.spawn(worker::work(self.app.clone()));
         }
         self.spawn(async |app| upkeep::keep_up(&app).await);
-        for (system, discovery) in config.gbfs {
-            let client = feeds::client()?;
-            self.spawn(|app| async move { feeds::poll_gbfs(&app, &client, &system, &discovery).await });
+        for (system, source) in gbfs {
+            self.spawn(|app| async move { feeds::poll_gbfs(&app, &system, &source, || ()).await });
         }
-        for system in config.poll_weather {
-            let client = feeds::client()?;
-            self.spawn(|app| async move { feeds::poll_weather(&app, &client, &system).await });
+        for (system, source) in weather {
+            self.spawn(|app| async move { feeds::poll_weather(&app, &system, &source).await });
         }
-        Ok(())
     }
 
     /// Lets requests finish, and hands running jobs back to the queue.
