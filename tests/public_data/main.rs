@@ -4,6 +4,7 @@
 
 mod accuracy;
 mod data;
+mod feed;
 mod files;
 mod service;
 #[path = "../support/mod.rs"]
@@ -30,6 +31,7 @@ macro_rules! trials {
 fn main() -> std::process::ExitCode {
     let trials = trials![
         accuracy::jersey_city_keeps_its_pinball_loss,
+        feed::the_demo_follows_jersey_citys_polls,
         files::jersey_city_has_the_same_stations_in_any_order,
         files::chicago_and_the_hourly_files_have_their_totals_and_no_merges,
         service::two_marches_of_jersey_city_become_forecasts_that_outlast_a_restart,

@@ -10,6 +10,8 @@ mod contests;
 mod embedded;
 mod examples;
 mod faults;
+mod feed_demo;
+mod feed_publishers;
 mod feeds;
 mod forecasts;
 mod implausible;

@@ -20,6 +20,7 @@ mod weather;
 
 pub use calendar::{Calendar, ClosedDays, read_calendar};
 pub use error::FileError;
+pub use gbfs::system::SystemInformation;
 pub use gbfs::{Discovery, Docks, Feed, Gbfs, Poll, StationStatus, read_discovery, read_gbfs};
 pub use kind::{FileKind, guess_kind};
 pub use records::{Absent, Record, Records, read_records};

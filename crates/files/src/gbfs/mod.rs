@@ -2,6 +2,7 @@
 
 mod discovery;
 mod status;
+pub(crate) mod system;
 pub(crate) mod values;
 
 pub use discovery::{Discovery, read_discovery};
