@@ -28,6 +28,7 @@ pub mod promotions;
 mod quantiles;
 pub mod records;
 pub mod stations;
+mod status;
 pub mod stock;
 pub mod systems;
 mod uploads;
@@ -71,6 +72,7 @@ fn resources() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(systems::get_system, systems::put_system, systems::delete_system))
         .routes(routes!(uploads::upload_trips))
         .routes(routes!(uploads::upload_records, records::list_records))
+        .routes(routes!(uploads::upload_status, status::list_status))
         .routes(routes!(uploads::upload_weather))
         .routes(routes!(uploads::upload_calendar, calendar::list_calendar))
         .routes(routes!(uploads::upload_gbfs))

@@ -7,7 +7,7 @@ use axum::{
     extract::{FromRequest, Request, State},
     http::StatusCode,
 };
-use dockcast_files::{Absent, TripOptions};
+use dockcast_files::{Absent, AbsentStock, TripOptions};
 use serde::{Deserialize, de::DeserializeOwned};
 use tracing::Instrument;
 use utoipa::{IntoParams, openapi::path::ParameterIn};
@@ -43,6 +43,16 @@ pub struct RecordOptions {
     #[param(inline)]
     absent: Option<Absent>,
     /// How the hours are written, where that is ambiguous; as for trips.
+    date_format: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct StatusOptions {
+    /// What a station that a poll leaves out is. By default it is unknown, and a file that lists only changes is refused.
+    #[param(inline)]
+    absent: Option<AbsentStock>,
+    /// How the times are written, where that is ambiguous; as for trips.
     date_format: Option<String>,
 }
 
@@ -121,6 +131,17 @@ pub async fn upload_trips(State(app): AppState, request: Request) -> Answer {
     request_body(content = inline(FileContent), content_type = "application/octet-stream"), responses(Imported))]
 pub async fn upload_records(State(app): AppState, request: Request) -> Answer {
     receive(app, request, |RecordOptions { absent, date_format }| Reading::Records { absent, date_format })
+        .await
+}
+
+/// Import a history of stock
+///
+/// A table with `station_id`, `time` and `bikes`, and optionally `docks` (the free ones), `installed`, `renting`,
+/// `returning` and `last_reported`. It joins the polls of the system's feed in one history.
+#[utoipa::path(post, path = "/v1/systems/{system}/status", tag = "data", params(SystemPath, ImportOptions, StatusOptions),
+    request_body(content = inline(FileContent), content_type = "application/octet-stream"), responses(Imported))]
+pub async fn upload_status(State(app): AppState, request: Request) -> Answer {
+    receive(app, request, |StatusOptions { absent, date_format }| Reading::Status { absent, date_format })
         .await
 }
 

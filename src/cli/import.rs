@@ -20,6 +20,7 @@ use crate::api::{imports, imports::ImportReport};
 const KINDS: &[(&str, FileKind)] = &[
     ("trips", FileKind::Trips),
     ("records", FileKind::Records),
+    ("status", FileKind::Status),
     ("weather", FileKind::Weather),
     ("calendar", FileKind::Calendar),
     ("stations", FileKind::Stations),
@@ -40,8 +41,9 @@ pub struct Import {
     /// Report what would be stored, and store nothing
     #[arg(long)]
     pub dry_run: bool,
-    /// For records: what the station-hours that a file leaves out are
-    #[arg(long, value_parser = ["zero", "unknown"])]
+    /// For records: what the station-hours that a file leaves out are (zero or unknown).
+    /// For a history of stock: what a station that a poll leaves out is (unchanged or unknown)
+    #[arg(long, value_parser = ["zero", "unchanged", "unknown"])]
     pub absent: Option<String>,
     /// For trips and records: the time up to which they are complete [default: told from the data]
     #[arg(long, value_name = "TIME")]
@@ -204,6 +206,9 @@ async fn send_file(client: &Client, slug: &str, import: &Import, path: &Path, na
     let request = match kind {
         FileKind::Trips => post("trips").query(&date_format).query(&import.column),
         FileKind::Records => post("records").query(&date_format).query(&[("absent", &import.absent)]),
+        FileKind::Status => {
+            post("status").query(&[("date_format", &import.date_format), ("absent", &import.absent)])
+        }
         FileKind::Weather => post("weather"),
         FileKind::Calendar => post("calendar"),
         FileKind::Stations => post("stations"),

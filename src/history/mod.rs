@@ -12,6 +12,7 @@ mod revision;
 pub mod screening;
 pub mod season;
 mod stations;
+pub mod stock;
 pub mod years;
 
 pub use presence::{FOUR_WEEKS, Presence};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dockcast_domain::time::{ACCEPTED, Clock, DAY, Hour, Span, hull};
+use dockcast_domain::time::{ACCEPTED, Clock, DAY, Hour, Span, Spans, hull};
 use sqlx::{PgConnection, PgPool};
 
 use super::{closures::Closures, screening::Screening, stations::Stations};
@@ -25,6 +25,8 @@ pub struct History {
     pub stations: Arc<Stations>,
     /// Every stored hour's totals, in order.
     pub hours: Arc<Vec<HourSummary>>,
+    /// The hours that have a poll of stock after their start, and at or before their end.
+    pub feed_hours: Arc<Spans>,
     pub closures: Arc<Closures>,
     pub confirmations: Arc<Vec<ConfirmationRow>>,
     pub screening: Arc<Screening>,
@@ -39,13 +41,14 @@ impl History {
         let mut db = store::snapshot(pool).await?;
         let system = store::systems::get(&mut *db, slug).await?;
         let rows = store::stations::list(&mut *db, system.id).await?;
-        let stock = store::stock::latest(&mut *db, system.id).await?;
+        let stock = store::stock::latest(&mut db, system.id).await?;
         let previous = previous.filter(|previous| previous.system.id == system.id);
         let outdated = match previous {
             Some(previous) => store::outdated_since(&mut *db, &system, previous.system.revision).await?,
             None => Hour::MIN,
         };
         let hours = hours_since(&mut db, system.id, previous, outdated).await?;
+        let feed_hours = feed_hours_since(&mut db, &system, previous, outdated).await?.into();
         let declared = store::closures::list(&mut *db, system.id).await?;
         let reported = store::feed_closures::list(&mut *db, system.id, Hour::MIN).await?;
         let confirmations = store::confirmations::list(&mut *db, system.id).await?;
@@ -57,7 +60,18 @@ impl History {
                 (Stations::new(rows, stock).into(), Arc::new(Closures { declared, reported }));
             let screening = Arc::new(Screening::new(&hours, &closures, &confirmations));
             let (hours, confirmations, data) = (hours.into(), confirmations.into(), screening.data);
-            Self { pool, system, clock, stations, hours, closures, confirmations, screening, data }
+            Self {
+                pool,
+                system,
+                clock,
+                stations,
+                hours,
+                feed_hours,
+                closures,
+                confirmations,
+                screening,
+                data,
+            }
         })
         .await?;
         let is_comparable = previous.is_some_and(|previous| previous.stations.look_alike(&history.stations));
@@ -123,4 +137,19 @@ async fn hours_since(
     let (known, outdated) = previous.map_or((&[][..], Hour::MIN), |previous| (&previous.hours[..], outdated));
     let kept = &known[..known.partition_point(|hour| hour.hour < outdated)];
     Ok([kept, &store::counts::summaries(db, system_id, outdated).await?].concat())
+}
+
+/// As `hours_since`, for the hours that have polls.
+async fn feed_hours_since(
+    db: &mut PgConnection,
+    system: &SystemRow,
+    previous: Option<&History>,
+    outdated: Hour,
+) -> Result<Spans> {
+    let (known, outdated) =
+        previous.map_or((&[][..], Hour::MIN), |previous| (previous.feed_hours.runs(), outdated));
+    let kept =
+        known.iter().map(|run| run.intersect(Span::new(Hour::MIN, outdated))).filter(|run| !run.is_empty());
+    let read = store::stock::polled_hours(db, system, outdated).await?;
+    Ok(Spans::new(kept.chain(read.into_iter().map(|hour| Span::new(hour, hour + 1)))))
 }

@@ -1,5 +1,6 @@
 //! Stores what a GBFS feed says.
 
+use dockcast_domain::time::Hour;
 use dockcast_files::{Feed, Upload};
 use jiff::Timestamp;
 
@@ -26,6 +27,10 @@ pub async fn gbfs(app: &App, system: &str, actor: Option<&str>, upload: Upload) 
             store::stock::record(&mut change, &poll).await?;
             let hour = change.system.clock()?.hour_at(poll.updated);
             feed_closures::follow(&mut change, &poll.stations, hour).await?;
+            if actor.is_none() && change.outdated_from() == Hour::MAX {
+                // The feed has not moved on, and a new revision would only drop what servers have cached.
+                return Ok((Summary { report: document.report, ..Default::default() }, document.ttl_seconds));
+            }
             Summary { report: document.report, ..Default::default() }
         }
         Feed::Empty => Summary { report: document.report, ..Default::default() },

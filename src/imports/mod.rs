@@ -7,13 +7,14 @@ mod packed_trips;
 mod records;
 mod screening;
 mod stations;
+mod status;
 mod trips;
 
 use std::sync::Arc;
 
 use dockcast_domain::time::{Clock, Hour};
 use dockcast_files::{
-    Absent, Complete, FileError, ReadReport, StationList, TripOptions, Upload, WeatherHour,
+    Absent, AbsentStock, Complete, FileError, ReadReport, StationList, TripOptions, Upload, WeatherHour,
 };
 pub use gbfs::gbfs;
 pub use stations::decide;
@@ -33,6 +34,7 @@ use crate::{
 pub enum Reading {
     Trips(Box<TripOptions>),
     Records { absent: Option<Absent>, date_format: Option<String> },
+    Status { absent: Option<AbsentStock>, date_format: Option<String> },
     Weather,
     Calendar,
     Stations,
@@ -52,6 +54,7 @@ pub struct Request {
 enum Content {
     Trips(dockcast_files::Trips),
     Records(dockcast_files::Records),
+    Status(dockcast_files::StatusHistory),
     Weather(Vec<WeatherHour>, ReadReport),
     Calendar(dockcast_files::Calendar),
     Stations(StationList, ReadReport),
@@ -62,6 +65,7 @@ impl Reading {
         match self {
             Self::Trips(_) => ImportKind::Trips,
             Self::Records { .. } => ImportKind::Records,
+            Self::Status { .. } => ImportKind::Status,
             Self::Weather => ImportKind::Weather,
             Self::Calendar => ImportKind::Calendar,
             Self::Stations => ImportKind::Stations,
@@ -77,6 +81,14 @@ impl Reading {
                 dockcast_files::read_records(upload, clock, absent, date_format.as_deref())
                     .map(Content::Records)
             }
+            Self::Status { absent, date_format } => dockcast_files::read_status(
+                upload,
+                clock,
+                absent,
+                date_format.as_deref(),
+                jiff::Timestamp::now(),
+            )
+            .map(Content::Status),
             Self::Weather => dockcast_files::read_weather(upload, clock)
                 .map(|(hours, report)| Content::Weather(hours, report)),
             Self::Calendar => dockcast_files::read_calendar(upload).map(Content::Calendar),
@@ -110,6 +122,7 @@ pub async fn run(app: Arc<App>, request: Request) -> Result<Import> {
     let mut summary = match content {
         Content::Trips(trips) => trips::add(&mut change, id, trips).await?,
         Content::Records(records) => records::add(&mut change, id, records, complete.bound()).await?,
+        Content::Status(history) => status::add(&mut change, id, history).await?,
         Content::Weather(hours, report) => {
             store::weather::add(&mut change, Some(id), &hours).await?;
             Summary { report, ..Default::default() }
@@ -138,11 +151,12 @@ pub async fn undo(app: &App, system: &str, id: i64, actor: &str) -> Result<Impor
     match undone.kind {
         ImportKind::Weather => store::weather::remove(&mut change, id).await?,
         ImportKind::Calendar => calendar::remove(&mut change, id).await?,
-        kind @ (ImportKind::Trips | ImportKind::Records | ImportKind::Stations) => {
+        kind @ (ImportKind::Trips | ImportKind::Records | ImportKind::Status | ImportKind::Stations) => {
             let named = stations::uses_of(&mut change, &undone).await?;
             match kind {
                 ImportKind::Trips => trips::remove(&mut change, id, &undone.summary).await?,
                 ImportKind::Records => records::remove(&mut change, id).await?,
+                ImportKind::Status => store::stock::remove(&mut change, id).await?,
                 _ => {}
             }
             let notes = stations::rederive(&mut change, &undone, named).await?;

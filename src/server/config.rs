@@ -149,7 +149,7 @@ impl Config {
         Retention {
             jobs: self.keep_jobs_days,
             issued_forecasts: self.keep_forecasts_days,
-            stock: self.keep_stock_days,
+            stock: Some(self.keep_stock_days),
         }
     }
 }

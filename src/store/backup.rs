@@ -47,6 +47,9 @@ pub const TABLES: &[&str] = &[
     "station_checkpoints",
     "dockless_stations",
     "districts",
+    "stock_ids",
+    "stock_polls",
+    "stock_hours",
 ];
 
 /// Whatever else the migrations make.

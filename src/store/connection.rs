@@ -30,7 +30,9 @@ pub async fn open(options: PgConnectOptions) -> anyhow::Result<PgPool> {
     super::stations::fill_listed_ids(&mut first).await.context("cannot migrate the database")?;
     first.close().await?;
     let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(Duration::from_secs(3));
-    Ok(pool.connect_lazy_with(options))
+    let pool = pool.connect_lazy_with(options);
+    super::stock::summarise_all(&pool).await.context("cannot migrate the history of stock")?;
+    Ok(pool)
 }
 
 /// Gives up on short queries. A connection can fall silent without closing, and a loop that waited on it would

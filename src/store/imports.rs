@@ -16,6 +16,7 @@ use crate::error::{Error, Result};
 pub enum ImportKind {
     Trips,
     Records,
+    Status,
     Weather,
     Calendar,
     Stations,

@@ -9,7 +9,8 @@ use crate::error::Result;
 pub struct Retention {
     pub jobs: u16,
     pub issued_forecasts: u16,
-    pub stock: u16,
+    /// `None` keeps it for ever.
+    pub stock: Option<u16>,
 }
 
 pub async fn prune(pool: &PgPool, days: Retention) -> Result<()> {
@@ -19,12 +20,14 @@ pub async fn prune(pool: &PgPool, days: Retention) -> Result<()> {
             "delete from issued_forecasts where created_at < now() - $1 * interval '1 day'",
             days.issued_forecasts,
         ),
-        ("delete from stock_history where stored_at < now() - $1 * interval '1 day'", days.stock),
         // A server that is further behind than this rebuilds its state in full.
         ("delete from changes where at < now() - $1 * interval '1 day'", 7),
     ];
     for (statement, days) in rules {
         sqlx::query(statement).bind(i32::from(days)).execute(pool).await?;
     }
-    Ok(())
+    match days.stock {
+        Some(days) => super::stock::prune(pool, days).await,
+        None => Ok(()),
+    }
 }

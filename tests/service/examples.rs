@@ -7,13 +7,14 @@ use serde_json::{Value, json};
 use crate::support::{Answer, Api, Database, Operation, TestApp, load_two_years, operations, span};
 
 /// The writes that give the reads something to show.
-const BEFORE_READS: [&str; 16] = [
+const BEFORE_READS: [&str; 17] = [
     "upload_stations",
     "upload_records",
     "upload_trips",
     "upload_weather",
     "upload_calendar",
     "upload_gbfs",
+    "upload_status",
     "merge_stations",
     "start_adaptation",
     "start_evaluation",

@@ -93,7 +93,7 @@ async fn polling_goes_on_past_bad_values_empty_documents_and_a_list_that_fails()
     let [city, broken] = ["city", "broken"].map(|system| format!("{system}={url}/{system}/gbfs.json"));
     let app = app.restart(&["--gbfs", &city, "--gbfs", &broken]).await;
     eventually("both have their stock", async || {
-        (app.database.execute("select from stock").await == 24).then_some(())
+        (app.database.execute("select from stock_ids").await == 24).then_some(())
     })
     .await;
     assert_eq!(app.items("stations").await.len(), 12);

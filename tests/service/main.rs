@@ -22,6 +22,7 @@ mod outlook;
 mod records;
 mod servers;
 mod stations;
+mod status;
 mod stock;
 mod stored;
 #[path = "../support/mod.rs"]

@@ -88,7 +88,7 @@ async fn what_is_older_than_its_retention_goes_and_the_rest_stays() {
     let forecasts = app.csv("forecasts").await;
     let tables = [
         ("jobs", "finished_at", "--keep-jobs-days"),
-        ("stock_history", "stored_at", "--keep-stock-days"),
+        ("stock_polls", "stored_at", "--keep-stock-days"),
         ("issued_forecasts", "created_at", "--keep-forecasts-days"),
     ];
     for (table, time, _) in tables {

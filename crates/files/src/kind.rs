@@ -3,7 +3,7 @@
 use std::{fs::File, path::Path};
 
 use crate::{
-    TripOptions, calendar, gbfs, records, stations,
+    TripOptions, calendar, gbfs, records, stations, status,
     table::{Header, recognised_headers},
     trips, weather,
 };
@@ -15,6 +15,8 @@ pub enum FileKind {
     Trips,
     /// Counts by station and hour.
     Records,
+    /// A history of stock.
+    Status,
     /// Hourly weather.
     Weather,
     /// Holidays and events.
@@ -34,6 +36,8 @@ pub fn guess_kind(path: &Path) -> Option<FileKind> {
 
 fn kind_of(header: &Header) -> Option<FileKind> {
     let kinds = [
+        // It comes first, since its ids, times and counts may pass for those of other kinds.
+        (FileKind::Status, !gbfs::values::is_feed(header) && status::Layout::recognise(header).is_ok()),
         (FileKind::Trips, trips::Layout::recognise(header, &TripOptions::default()).is_ok()),
         (FileKind::Records, records::Layout::recognise(header).is_ok()),
         (FileKind::Weather, weather::Layout::recognise(header).is_ok()),

@@ -1,4 +1,4 @@
-//! Turns uploaded bytes into validated trips, counts, stations, weather and calendars.
+//! Turns uploaded bytes into validated trips, counts, stock, stations, weather and calendars.
 //!
 //! Every reader gets its rows from `table`, whatever the file's kind. `docs/files.md` states the rules.
 
@@ -11,6 +11,8 @@ pub mod limits;
 mod records;
 mod report;
 mod stations;
+mod status;
+mod stock_report;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -20,7 +22,7 @@ mod weather;
 
 pub use calendar::{Calendar, ClosedDays, read_calendar};
 pub use error::FileError;
-pub use gbfs::{Discovery, Docks, Feed, Gbfs, Poll, StationStatus, read_discovery, read_gbfs};
+pub use gbfs::{Discovery, Feed, Gbfs, Poll, StationStatus, read_discovery, read_gbfs};
 pub use kind::{FileKind, guess_kind};
 pub use records::{Absent, Record, Records, read_records};
 pub use report::ReadReport;
@@ -29,6 +31,8 @@ pub use stations::{
     list::{StationList, StationTraits, read_station_list},
     sightings::NO_STATION,
 };
+pub use status::{AbsentStock, StatusHistory, StatusPolls, read_status};
+pub use stock_report::{Docks, StockReport};
 pub use trips::{Complete, Trip, TripOptions, Trips, read_trips};
 pub use upload::Upload;
 pub use weather::{WeatherHour, read_weather};

@@ -113,7 +113,7 @@ impl Outlook {
     pub async fn past(&self, station: &StationState) -> Result<Vec<PastReport>> {
         let History { pool, system, clock, stations, .. } = &*self.history;
         let week = Span::new(clock.hour_at(self.from) - WEEK, clock.hour_at(self.from) + 1);
-        let mut past = store::stock::history(pool, system.id, &stations[station.index].ids, week).await?;
+        let mut past = store::stock::history(pool, system, &stations[station.index].ids, week).await?;
         past.retain(|past| past.reported_at.0 <= self.from && !station.is_silence(past.bikes, past.docks));
         Ok(past)
     }

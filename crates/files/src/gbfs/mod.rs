@@ -6,7 +6,7 @@ pub(crate) mod values;
 
 pub use discovery::{Discovery, read_discovery};
 use jiff::Timestamp;
-pub use status::{Docks, Poll, StationStatus};
+pub use status::{Poll, StationStatus};
 
 use self::values::{USUAL_TTL_SECONDS, is_feed, ttl_seconds};
 use crate::{

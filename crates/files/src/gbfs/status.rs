@@ -1,13 +1,13 @@
 //! `station_status`: each station's last report.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, num::NonZeroU32};
 
 use dockcast_domain::{stations::check_count, time::ACCEPTED};
 use jiff::Timestamp;
 
 use super::values::flag;
 use crate::{
-    ReadReport,
+    Docks, ReadReport, StockReport,
     error::Result,
     table::{Header, LeftOut, Row, Table, cell},
 };
@@ -42,15 +42,13 @@ pub struct StationStatus {
     pub returning: bool,
 }
 
-/// What a report says about free docks.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Docks {
-    /// Their number.
-    Free(u32),
-    /// Nothing, which GBFS allows only where the room is unlimited.
-    Uncounted,
-    /// A value that cannot be true.
-    Unreadable,
+impl From<&StationStatus> for StockReport {
+    fn from(status: &StationStatus) -> Self {
+        let StationStatus { own_time, docks, installed, renting, returning, .. } = *status;
+        let reported = status.reported.and_then(|at| NonZeroU32::new(at.as_second() as u32));
+        let bikes = status.bikes.map(|bikes| bikes as u16);
+        Self { reported, own_time, bikes, docks, installed, renting, returning }
+    }
 }
 
 pub struct Layout {
@@ -105,7 +103,7 @@ impl Layout {
         let [installed, renting, returning] =
             self.flags.map(|column| left_out.or_none(flag(row, column)).unwrap_or(true));
         let docks = match left_out.or_none(row.count(self.docks)) {
-            Some(free) => Docks::Free(free),
+            Some(free) => Docks::Free(free as u16),
             None if row.value(self.docks).is_none() => Docks::Uncounted,
             None => Docks::Unreadable,
         };

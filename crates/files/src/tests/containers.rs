@@ -168,10 +168,15 @@ fn limits_refuse_an_upload() {
 #[test]
 fn a_files_kind_is_told_from_its_header() {
     let stations = b"id,name,latitude,longitude\n";
-    let files: [(&[u8], _); 8] = [
+    let files: [(&[u8], _); 10] = [
         (&zip(&[("stations.csv", stations), ("trips.csv", LYFT.as_bytes())]), Some(FileKind::Trips)),
         (b"hour,start_station_id,end_station_id,trip_count\n", Some(FileKind::Trips)),
         (b"station_id,hour,departures,name\n", Some(FileKind::Records)),
+        (b"station_id,time,bikes,name\n", Some(FileKind::Status)),
+        (
+            br#"{"ttl":5,"data":{"stations":[{"station_id":"a","num_bikes_available":1,"last_reported":1}]}}"#,
+            Some(FileKind::Gbfs),
+        ),
         (b"hour,temperature_c\n", Some(FileKind::Weather)),
         (b"date,kind,name\n", Some(FileKind::Calendar)),
         (stations, Some(FileKind::Stations)),

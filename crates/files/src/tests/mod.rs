@@ -7,6 +7,7 @@ mod fingerprints;
 mod layouts;
 mod properties;
 mod records;
+mod status;
 mod trips;
 
 use std::{
