@@ -64,8 +64,11 @@ pub fn read_status(
         "A repeated hour is told from the first by the order of a station's rows. A skipped hour is read as the next.",
     );
     let StatusReader { mut rows, stations, places, .. } = reader;
-    if rows.iter().all(|row| row.report().bikes.is_none()) {
+    let blank = rows.iter().filter(|row| row.report().bikes.is_none()).count();
+    if blank == rows.len() {
         return Err(invalid("no row has both a number of bikes and a time that can be placed"));
+    } else if blank > 0 {
+        report.note(format!("{blank} rows have no number of bikes, and are read as not reporting."));
     }
 
     let (mut sightings, indexes) = Sightings::join(vec![stations], same_id, &mut report)?;

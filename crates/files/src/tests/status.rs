@@ -98,6 +98,13 @@ fn a_file_of_changes_is_read_only_as_the_sender_says() {
 }
 
 #[test]
+fn a_row_without_bikes_is_kept_and_noted() {
+    let text = format!("{HEADER}A,2025-03-04 07:00,1\nB,2025-03-04 07:00,NaN\n");
+    assert_eq!(polls(&text, None), ["12:00:00 1 -"]);
+    assert!(read(&text, None).unwrap().report.notes.concat().contains("1 rows have no number of bikes"));
+}
+
+#[test]
 fn faults_are_refused_by_their_line() {
     let first = "station_id,time,bikes,renting\nA,2025-03-04 07:00,1,\n";
     assert_eq!(read(&format!("{first}A,2025-03-04 07:00,1,true\n"), None).unwrap().report.duplicates, 1);
