@@ -24,6 +24,7 @@ mod outlook;
 mod records;
 mod servers;
 mod stations;
+mod status;
 mod stock;
 mod stored;
 #[path = "../support/mod.rs"]

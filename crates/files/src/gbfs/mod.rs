@@ -2,12 +2,14 @@
 
 mod discovery;
 mod status;
-pub(crate) mod system;
+mod system;
 pub(crate) mod values;
 
 pub use discovery::{Discovery, read_discovery};
 use jiff::Timestamp;
-pub use status::{Docks, Poll, StationStatus};
+pub use status::{Poll, StationStatus};
+
+pub use system::SystemInformation;
 
 use self::values::{USUAL_TTL_SECONDS, is_feed, ttl_seconds};
 use crate::{
