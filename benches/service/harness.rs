@@ -81,6 +81,15 @@ impl Service {
         }
     }
 
+    /// Each is timed once, as nothing of it is in memory yet.
+    pub async fn read_each(&self, paths: &[&str]) {
+        for path in paths {
+            let started = Instant::now();
+            let bytes = self.call(Method::GET, path, "").await.len();
+            report(&format!("GET {path}"), started.elapsed(), &format!("{} kB", bytes >> 10));
+        }
+    }
+
     pub async fn command(&self, arguments: &str) -> Duration {
         let started = Instant::now();
         assert!(

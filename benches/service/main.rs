@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench service -- [--stations 2200] [--years 0]`. Memory is read from Linux's `/proc`.
 
+mod feed;
 mod files;
 mod harness;
 
@@ -82,6 +83,7 @@ async fn main() {
     service
         .heavy("undo the month", service.call(Method::DELETE, &format!("imports/{}", import["id"]), ""))
         .await;
+    feed::run(service, &city, target, options.stations).await;
 }
 
 /// From the start of an hour's upload to the end of the forecast that uses it.
@@ -97,33 +99,28 @@ async fn live_hours(service: &Service, city: &City, first: i32) {
         }
         report(&format!("a new hour, then all stations as {format}"), median(times), "");
     }
-    let status = city.station_status(first + 10).to_string();
-    service.heavy("a GBFS status", service.call(Method::POST, "gbfs", status)).await;
 }
 
-/// Each is timed once, as nothing of it is in memory yet.
 async fn reads(service: &Service) {
-    for path in [
-        "forecasts?hours=168&format=csv",
-        "totals?hours=168",
-        "stock?hours=24",
-        "stations",
-        "records?from=2025-05-01&format=csv",
-        "records?from=2025-05-01",
-        "coverage",
-        "coverage/stations",
-        "history?stations=S001",
-        "pattern?stations=S001",
-        "monitoring",
-        "outlook",
-        "outlook?stations=S001",
-        "months",
-        "months?stations=S001",
-    ] {
-        let started = Instant::now();
-        let bytes = service.call(Method::GET, path, "").await.len();
-        report(&format!("GET {path}"), started.elapsed(), &format!("{} kB", bytes >> 10));
-    }
+    service
+        .read_each(&[
+            "forecasts?hours=168&format=csv",
+            "totals?hours=168",
+            "stock?hours=24",
+            "stations",
+            "records?from=2025-05-01&format=csv",
+            "records?from=2025-05-01",
+            "coverage",
+            "coverage/stations",
+            "history?stations=S001",
+            "pattern?stations=S001",
+            "monitoring",
+            "outlook",
+            "outlook?stations=S001",
+            "months",
+            "months?stations=S001",
+        ])
+        .await;
     for arguments in ["forecast S001", "forecast", "forecast --format csv", "stock", "outlook", "coverage"] {
         report(&format!("dockcast {arguments}"), service.command(arguments).await, "");
     }

@@ -18,6 +18,7 @@ pub mod imports;
 pub mod jobs;
 pub mod keys;
 pub mod listing;
+pub mod lost;
 mod middleware;
 pub mod models;
 pub mod monitoring;
@@ -98,6 +99,7 @@ fn resources() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(outlook::get_outlook))
         .routes(routes!(stock::list_stock))
         .routes(routes!(stock::get_station_stock))
+        .routes(routes!(lost::list_lost))
         .routes(routes!(jobs::start_adaptation))
         .routes(routes!(jobs::start_evaluation))
         .routes(routes!(jobs::list_jobs))

@@ -24,6 +24,8 @@ use crate::{
 pub struct Model {
     pub id: i64,
     pub champion: bool,
+    /// It was fitted on nothing, because the system's feed had only just begun. `target` is then where its learning starts.
+    pub prior: bool,
     pub settings: Settings,
     pub source: Option<Window>,
     pub target: Window,
@@ -38,6 +40,7 @@ impl Model {
         Self {
             id: row.id,
             champion: history.system.champion_id == Some(row.id),
+            prior: recipe.is_prior,
             settings: recipe.settings,
             source: recipe.source.map(|span| history.clock.window(span)),
             target: history.clock.window(recipe.target),

@@ -6,7 +6,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use dockcast_domain::time::LocalTime;
-use dockcast_model::Scores;
+use dockcast_model::{Scores, feed::RiskScores};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -39,6 +39,8 @@ pub struct Monitoring {
     /// The champion's, over its last 14 scored days.
     pub scores: Scores,
     pub baseline: Scores,
+    /// The chances of running empty or full within three hours, as given every three hours, over the last 14 days of the feed.
+    pub risks: RiskScores,
     /// Oldest first. A day whose counts have not come has a `count` of 0.
     pub days: Vec<MonitoredDay>,
 }
@@ -73,6 +75,7 @@ pub async fn get_monitoring(
         data_age_hours: history.data.map(|data| history.clock.current_hour() - data.to),
         scores: pooled.model.scores(),
         baseline: pooled.baseline.scores(),
+        risks: monitoring::risks::pooled(&history).await?,
         days,
     };
     Ok(Json(monitoring).into_response())

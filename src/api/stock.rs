@@ -30,7 +30,7 @@ use crate::{
 
 const COLUMNS: &str = "station_id,name,status,capacity,bikes,reported_at,age_minutes,p_empty,p_full,empty_at,full_at,\
                        lost_rentals,lost_returns,target_low,target_high,bikes_to_add,\
-                       projected_bikes,unlimited,returning,why_no_risk";
+                       projected_bikes,unlimited,returning,why_no_risk,riders_saved";
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -74,6 +74,8 @@ pub struct StockRisk {
     pub lost_rentals: Option<f32>,
     /// Expected riders who find no dock.
     pub lost_returns: Option<f32>,
+    /// Of those, the riders who would be served if a van set the best stock at `from`.
+    pub riders_saved: Option<f32>,
     /// The range of stock that keeps those losses near their minimum.
     pub target_low: Option<u32>,
     /// Null where the room is unlimited.
@@ -112,6 +114,7 @@ impl StockRisk {
             full_at: risk.and_then(|risk| risk.full_in_hours).map(time),
             lost_rentals: of_risk(|risk| risk.lost_rentals),
             lost_returns: of_risk(|risk| risk.lost_returns),
+            riders_saved: of_risk(|risk| risk.riders_saved),
             target_low: assessment.as_ref().map(|assessment| assessment.target_low),
             target_high: assessment.as_ref().and_then(|assessment| assessment.target_high),
             bikes_to_add: risk.map(|risk| risk.bikes_to_add),
@@ -122,11 +125,10 @@ impl StockRisk {
         }
     }
 
-    /// The chance of either fate, to the nearest percent, and then the riders who would be lost.
+    /// The riders whom a visit would save, to the nearest tenth, and then the chance of either fate.
     fn urgency(&self) -> (f32, f32) {
-        let chance =
-            self.p_empty.zip(self.p_full).map_or(-1.0, |(empty, full)| (100.0 * empty.max(full)).round());
-        (chance, self.lost_rentals.unwrap_or(0.0) + self.lost_returns.unwrap_or(0.0))
+        let chance = self.p_empty.zip(self.p_full).map_or(0.0, |(empty, full)| empty.max(full));
+        (self.riders_saved.map_or(-1.0, |riders| (10.0 * riders).round()), chance)
     }
 }
 
@@ -140,12 +142,13 @@ pub struct StockPage<'a> {
     next: Option<i64>,
 }
 
-/// Rank the active stations by their risk of running empty or full
+/// Rank the active stations by the riders whom a visit would save
 ///
-/// Each station's last report at or before `from` is projected from its own time to `from`. With `format=csv`, the last
+/// Each has its risk of running empty or full, under the demand that is forecast.
+/// Its last report at or before `from` is projected from its own time to `from`. With `format=csv`, the last
 /// columns and the `Dockcast-` headers say what the answer rests on, as they do for forecasts.
 #[utoipa::path(get, path = "/v1/systems/{system}/stock", tag = "forecasts", params(SystemPath, StockHorizon, Paging),
-    responses((status = OK, description = "Most at risk first", content((StockPage = "application/json"), (String = "text/csv")))))]
+    responses((status = OK, description = "Most worth a visit first", content((StockPage = "application/json"), (String = "text/csv")))))]
 pub async fn list_stock(
     State(app): AppState,
     Path(path): Path<SystemPath>,

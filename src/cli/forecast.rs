@@ -34,14 +34,18 @@ pub struct Forecast {
     /// [default: 0.1,0.5,0.9]
     #[arg(long)]
     pub quantiles: Option<String>,
+    /// `trips` as they will be recorded, or `demand`, with the riders who are turned away [default: trips]
+    #[arg(long, value_parser = ["trips", "demand"])]
+    pub measure: Option<String>,
     /// Also show each mean's anchor and residual
     #[arg(long)]
     pub explain: bool,
 }
 
 pub async fn run(client: &Client, options: Forecast) -> Result<()> {
+    let measure = [("measure", &options.measure)];
     let ask = async |path: &[&str]| {
-        let request = client.get(path).await?.query(&options.horizon);
+        let request = client.get(path).await?.query(&options.horizon).query(&measure);
         anyhow::Ok(request.query(&[("quantiles", &options.quantiles)]).query(&[("explain", options.explain)]))
     };
     let request = match (&options.station, client.format) {
@@ -54,7 +58,12 @@ pub async fn run(client: &Client, options: Forecast) -> Result<()> {
     }
     print_hours(&client::json(request).await?)?;
     if options.station.is_none() {
-        let request = client.get(&["forecasts"]).await?.query(&options.horizon).query(&[("quantiles", "")]);
+        let request = client
+            .get(&["forecasts"])
+            .await?
+            .query(&options.horizon)
+            .query(&measure)
+            .query(&[("quantiles", "")]);
         print_busiest(&client::all_pages(request).await?)?;
     }
     Ok(())
@@ -73,6 +82,7 @@ pub fn print_basis(subject: &str, answer: &Value) -> Result<()> {
     let basis: Basis = serde::Deserialize::deserialize(answer)?;
     let counts = match basis.last_data.zip(basis.counts_age_hours) {
         Some((last, age)) => format!("last hour of data {} ({age} h before)", output::short_time(&last.0)),
+        None if basis.last_inferred.is_some() => "no counts".into(),
         None => "no data".into(),
     };
     let stock = basis.stock_age_minutes.map(|age| format!(", stock {age} min old")).unwrap_or_default();

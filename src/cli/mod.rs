@@ -15,6 +15,7 @@ mod import;
 mod imports;
 mod jobs;
 mod keys;
+mod lost;
 mod models;
 mod outlook;
 mod output;
@@ -46,8 +47,10 @@ enum Command {
     Forecast(Call<forecast::Forecast>),
     /// Forecast departures by month, up to a year ahead
     Outlook(Call<outlook::Outlook>),
-    /// Rank the stations by their risk of running empty or full
+    /// Show which stations may run empty or full, by the riders whom a visit would save
     Stock(Call<stock::Stock>),
+    /// Estimate the riders who found no bike or no dock: how many, where and when
+    Lost(Call<lost::Lost>),
     /// Backtest methods, or run one of the paper's experiments
     Evaluate(Call<evaluate::Evaluate>),
     /// Show live accuracy, and whether it is time to re-adapt
@@ -104,6 +107,7 @@ pub async fn run() -> Result<()> {
         Command::Forecast(call) => forecast::run(&Client::new(call.connection)?, call.options).await,
         Command::Outlook(call) => outlook::run(&Client::new(call.connection)?, call.options).await,
         Command::Stock(call) => stock::run(&Client::new(call.connection)?, call.options).await,
+        Command::Lost(call) => lost::run(&Client::new(call.connection)?, call.options).await,
         Command::Evaluate(call) => evaluate::run(&Client::new(call.connection)?, call.options).await,
         Command::Monitor(connection) => models::monitor(&Client::new(connection)?).await,
         Command::Coverage(call) => coverage::run(&Client::new(call.connection)?, call.options).await,

@@ -1,5 +1,6 @@
 //! `dockcast models` and `dockcast monitor`.
 
+use dockcast_model::feed::RiskScores;
 use std::{io::Write, path::PathBuf};
 
 use anyhow::{Context, Result};
@@ -192,6 +193,13 @@ pub async fn monitor(client: &Client) -> Result<()> {
             &["day", "model", "pinball", "baseline", "bias", "in 80% range"],
             &rows[rows.len().saturating_sub(14)..],
         )?;
+    }
+    let RiskScores { count, skill, calibration, .. } = monitoring.risks;
+    if let Some((skill, gap)) = skill.zip(calibration) {
+        output::line(&format!(
+            "Of {count} chances of running empty or full, those of 10% or more were off by {:.1} points. Their skill is {skill:.2}.",
+            100.0 * gap
+        ))?;
     }
     if let Some((end, age)) = monitoring.data_ends.zip(monitoring.data_age_hours) {
         output::line(&format!("The data ends at {}, {age} hours ago.", output::short_time(&end.0)))?;

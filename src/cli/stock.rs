@@ -44,6 +44,7 @@ pub async fn run(client: &Client, options: Stock) -> Result<()> {
         "full",
         "at",
         "lost riders",
+        "a visit saves",
         "target",
         "add",
         "note",
@@ -75,6 +76,7 @@ fn stock_row(station: StockRisk) -> Vec<String> {
                 .zip(station.lost_returns)
                 .map(|(rentals, returns)| format!("{:.1}", rentals + returns)),
         ),
+        shown(station.riders_saved.map(|riders| format!("{riders:.1}"))),
         shown(station.target_low.map(|low| match station.target_high {
             Some(high) => format!("{low}-{high}"),
             None => format!("{low} or more"),

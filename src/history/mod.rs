@@ -5,6 +5,7 @@ pub mod closures;
 pub mod counts;
 pub mod covariates;
 pub mod districts;
+pub mod lost;
 pub mod months;
 pub mod panels;
 mod presence;

@@ -58,7 +58,7 @@ pub async fn of_days(history: &History, hours: Vec<Covariates>) -> Result<Panel>
 
 fn unknown(history: &History, covariates: Vec<Covariates>) -> Panel {
     let counts = || Array2::from_elem((covariates.len(), history.stations.len()), f32::NAN);
-    Panel { departures: counts(), arrivals: Some(counts()), covariates }
+    Panel { departures: counts(), arrivals: Some(counts()), covariates, stock: Vec::new() }
 }
 
 fn without_unknown_arrivals(panel: Panel) -> Panel {

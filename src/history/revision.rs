@@ -42,6 +42,7 @@ impl History {
         let system = store::systems::get(&mut *db, slug).await?;
         let rows = store::stations::list(&mut *db, system.id).await?;
         let stock = store::stock::latest(&mut db, system.id).await?;
+        let dockless = store::stock::dockless(&mut *db, system.id).await?;
         let previous = previous.filter(|previous| previous.system.id == system.id);
         let outdated = match previous {
             Some(previous) => store::outdated_since(&mut *db, &system, previous.system.revision).await?,
@@ -57,7 +58,7 @@ impl History {
         let (pool, clock) = (pool.clone(), system.clock()?);
         let history = compute::briefly(move || {
             let (stations, closures) =
-                (Stations::new(rows, stock).into(), Arc::new(Closures { declared, reported }));
+                (Stations::new(rows, stock, &dockless).into(), Arc::new(Closures { declared, reported }));
             let screening = Arc::new(Screening::new(&hours, &closures, &confirmations));
             let (hours, confirmations, data) = (hours.into(), confirmations.into(), screening.data);
             Self {
@@ -124,6 +125,31 @@ impl History {
 
     pub fn usable_hours(&self, span: Span) -> usize {
         self.screening.usable(span).map(Span::len).sum()
+    }
+
+    /// The same, as if the system had no feed.
+    pub fn without_feed(&self) -> Self {
+        Self { feed_hours: Spans::default().into(), ..self.clone() }
+    }
+
+    /// The hours within `span` whose trips a feed can tell: those that are over, and have polls, as the hour before has.
+    pub fn inferable(&self, span: Span) -> Spans {
+        let span = span.intersect(Span::new(ACCEPTED.from, self.clock.current_hour()));
+        Spans::new(
+            self.feed_hours
+                .within(Span::new(span.from - 1, span.to))
+                .map(|run| Span::new(run.from + 1, run.to)),
+        )
+    }
+
+    /// The hours within `span` that a model can be fitted on: they are usable, or else inferable.
+    pub fn learnable(&self, span: Span) -> Spans {
+        Spans::new(self.screening.usable(span).chain(self.inferable(span).runs().iter().copied()))
+    }
+
+    /// From the first to the last hour within `span` that has usable counts or any poll.
+    pub fn observed(&self, span: Span) -> Option<Span> {
+        self.feed_hours.within(span).fold(self.extent(span), |all, run| hull(all, Some(run)))
     }
 }
 

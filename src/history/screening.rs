@@ -41,10 +41,7 @@ impl Screening {
 
     /// The runs of usable hours within `span`, earliest first.
     pub fn usable(&self, span: Span) -> impl DoubleEndedIterator<Item = Span> {
-        let runs = self.usable.runs();
-        let [first, end] =
-            [runs.partition_point(|run| run.to <= span.from), runs.partition_point(|run| run.from < span.to)];
-        runs[first.min(end)..end].iter().map(move |run| run.intersect(span)).filter(|run| !run.is_empty())
+        self.usable.within(span)
     }
 
     pub fn is_usable(&self, hour: Hour) -> bool {

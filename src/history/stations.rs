@@ -23,6 +23,10 @@ pub struct Stations {
     list: Vec<Station>,
     /// A feed calls it installed, and it lies in the system's area.
     pub installed: Vec<bool>,
+    /// Whether a feed tells of this system's riders there, since it lies in the system's area. Empty without a feed.
+    pub in_area: Vec<bool>,
+    /// A list calls it virtual, or says that it has valet service.
+    pub dockless: Vec<bool>,
     /// When any station last reported its stock.
     pub newest_report: Option<Timestamp>,
     index_of_key: Vec<Option<usize>>,
@@ -39,7 +43,11 @@ impl std::ops::Deref for Stations {
 
 impl Stations {
     /// `reports` run from oldest to newest.
-    pub fn new(Register { rows, keys, next_key }: Register, reports: Vec<LastHeard>) -> Self {
+    pub fn new(
+        Register { rows, keys, next_key }: Register,
+        reports: Vec<LastHeard>,
+        dockless_ids: &[String],
+    ) -> Self {
         let stations = dockcast_domain::stations::from_rows(&rows);
         let (mut index_of_key, mut index_of_id) = (vec![None; next_key as usize], HashMap::default());
         for (index, station) in stations.iter().enumerate() {
@@ -58,12 +66,25 @@ impl Stations {
             }
         }
 
-        Self { rows, keys, list: stations, installed, newest_report, index_of_key, index_of_id }
+        let mut dockless = vec![false; stations.len()];
+        dockless_ids.iter().filter_map(|id| index_of_id.get(id)).for_each(|&index| dockless[index] = true);
+        Self {
+            rows,
+            keys,
+            list: stations,
+            installed,
+            in_area,
+            dockless,
+            newest_report,
+            index_of_key,
+            index_of_id,
+        }
     }
 
     /// Whether a model would see the same stations, in the same order.
     pub fn look_alike(&self, other: &Self) -> bool {
         self.len() == other.len()
+            && (&self.in_area, &self.dockless) == (&other.in_area, &other.dockless)
             && self.iter().zip(other.iter()).all(|(a, b)| a.ids == b.ids && a.position == b.position)
     }
 

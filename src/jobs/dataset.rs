@@ -5,8 +5,8 @@ use dockcast_model::{Dataset, Panel, Preset, Years};
 use ndarray::Array2;
 
 use crate::{
-    error::Result,
-    history::{History, Presence, panels, years},
+    error::{Error, Result},
+    history::{History, Presence, panels, stock, years},
 };
 
 /// The hours that a model is fitted on.
@@ -32,21 +32,27 @@ pub struct Training {
 impl Training {
     /// `years` are the system's, up to the target's end or further.
     pub async fn load(history: &History, windows: Windows, years: &Years) -> Result<Self> {
+        let read = async |span: Span| {
+            let (mut weeks, stock) =
+                tokio::try_join!(panels::with_hindsight(history, span), stock::digests(history, span))?;
+            weeks.panel.stock = stock;
+            Ok::<_, Error>(weeks)
+        };
         let optional = async |span: Option<Span>| match span {
-            Some(span) => panels::with_hindsight(history, span).await.map(|weeks| Some(weeks.panel)),
+            Some(span) => read(span).await.map(|weeks| Some(weeks.panel)),
             None => Ok(None),
         };
-        let (earlier, lead_in, mut later) = tokio::try_join!(
-            optional(windows.source),
-            optional(windows.lead_in),
-            panels::with_hindsight(history, windows.target)
-        )?;
+        let (earlier, lead_in, mut later) =
+            tokio::try_join!(optional(windows.source), optional(windows.lead_in), read(windows.target))?;
         if later.panel.arrivals.as_ref().is_some_and(|counts| !counts.iter().any(|&count| count > 0.0)) {
             later.panel.arrivals = None;
         }
         let mut known = vec![false; history.stations.len()];
         for row in earlier.iter().chain([&later.panel]).flat_map(|panel| panel.departures.outer_iter()) {
             known.iter_mut().zip(row).for_each(|(known, count)| *known |= !count.is_nan());
+        }
+        for digest in earlier.iter().chain([&later.panel]).flat_map(|panel| &panel.stock) {
+            known.iter_mut().enumerate().for_each(|(station, known)| *known |= digest.is_watched(station));
         }
         let mut stations: Vec<_> = (0..known.len()).filter(|&station| known[station]).collect();
         // So that the order of imports does not decide which rows a seed draws.
@@ -86,5 +92,18 @@ fn first_rows(panel: &Panel, rows: usize, stations: &[usize]) -> Panel {
         Array2::from_shape_fn((rows, stations.len()), |(row, column)| counts[[row, stations[column]]])
     };
     let covariates = panel.covariates[..rows].to_vec();
-    Panel { covariates, departures: select(&panel.departures), arrivals: panel.arrivals.as_ref().map(select) }
+    let mut columns = vec![None; panel.departures.ncols()];
+    stations.iter().enumerate().for_each(|(column, &station)| columns[station] = Some(column));
+    let stock = panel
+        .stock
+        .iter()
+        .take(rows)
+        .map(|digest| digest.reindexed(stations.len(), |station| columns[station]))
+        .collect();
+    Panel {
+        covariates,
+        departures: select(&panel.departures),
+        arrivals: panel.arrivals.as_ref().map(select),
+        stock,
+    }
 }

@@ -119,6 +119,8 @@ pub async fn start(
     origin: Origin<'_>,
 ) -> Result<Job> {
     request.experiment()?;
+    // Methods are compared on counts, since inferred trips are partly a forecast themselves.
+    let history = &history.without_feed();
     let end = windows::all_data(history)?.to;
     let asked_target =
         request.target.as_ref().map(|window| history.clock.parse_window("target", window)).transpose()?;
@@ -133,6 +135,7 @@ pub async fn start(
 }
 
 pub(super) async fn run(app: &App, history: &History, job: &Job, status: &Arc<Status>) -> Result<()> {
+    let history = &history.without_feed();
     let Plan { source, target, test } = serde_json::from_value(job.plan.clone())?;
     let experiment = serde_json::from_value::<EvaluationRequest>(job.request.clone())?.experiment()?;
     let (preset, seeds) = (experiment.preset, experiment.seeds);

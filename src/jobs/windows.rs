@@ -12,15 +12,27 @@ pub const FEWEST_TARGET_HOURS: usize = 48;
 const LEAD_IN_HOURS: Hour = 8 * WEEK;
 const LONGEST_DAYS: usize = 800;
 
-/// From the first to the last hour that can be learnt from.
+/// Counts that end up to this long before a feed does are still part of the default target.
+const LATE_COUNTS: Hour = 6 * WEEK;
+
+/// From the first to the last hour that can be learnt from. A feed's few hours after the counts do not lengthen it.
 pub fn all_data(history: &History) -> Result<Span> {
-    history.extent(ACCEPTED).ok_or(Error::Invalid(match history.data {
-        None => "this system has no data yet: import trips or records first".into(),
+    let counted = history.extent(ACCEPTED);
+    let all = history.learnable(ACCEPTED).extent().ok_or(Error::Invalid(match history.data {
+        None if history.feed_hours.extent().is_some() => "this system's feed has no whole hour yet".into(),
+        None => "this system has no data yet: import trips, records or stock, or poll a feed".into(),
         Some(_) => "all of this system's data is closed or implausible".into(),
-    }))
+    }))?;
+    let Some(counted) = counted else { return Ok(all) };
+    let since = Span::new(counted.to.max(all.to - WEEK), all.to);
+    Ok(if history.inferable(since).hours() < FEWEST_TARGET_HOURS {
+        Span::new(all.from, counted.to)
+    } else {
+        all
+    })
 }
 
-/// The window that was asked for, or else `default`, cut to its usable hours.
+/// The window that was asked for, or else `default`, cut to its learnable hours.
 pub fn choose(
     history: &History,
     name: &str,
@@ -29,7 +41,8 @@ pub fn choose(
     fewest: usize,
 ) -> Result<Span> {
     let span = asked.map_or(Ok(default), |window| history.clock.parse_window(name, window))?;
-    let (cut, hours) = (history.extent(span).unwrap_or(span), history.usable_hours(span));
+    let learnable = history.learnable(span);
+    let (cut, hours) = (learnable.extent().unwrap_or(span), learnable.hours());
     if hours < fewest {
         return Err(Error::Invalid(format!(
             "the {name} ({}) has {hours} hours of data and needs {fewest}; this system's data runs from {}",
@@ -43,9 +56,15 @@ pub fn choose(
     Ok(cut)
 }
 
-/// By default, the four weeks before `end`.
+/// By default, the four weeks before `end`. Where only a feed reaches that far, it starts four weeks before the counts
+/// end, since counts tell more of the stations.
 pub fn target(history: &History, asked: Option<&WindowRequest>, end: Hour) -> Result<Span> {
-    choose(history, "target", asked, history.clock.days_before(end, 28), FEWEST_TARGET_HOURS)
+    let reach = LATE_COUNTS.min(most_hours(history) - 4 * WEEK - 1).max(0);
+    let counted = history
+        .extent(Span::new(end - reach, end))
+        .filter(|counted| history.inferable(Span::new(counted.to, end)).hours() > 0);
+    let from = history.clock.days_before(counted.map_or(end, |counted| counted.to), 28).from;
+    choose(history, "target", asked, Span::new(from, end), FEWEST_TARGET_HOURS)
 }
 
 /// By default, the target's season in the latest earlier year that has it.
@@ -61,9 +80,23 @@ pub fn source(history: &History, asked: Option<&WindowRequest>, target: Span) ->
 /// Without a source they are the last eight weeks of data, however long ago, as after a closed winter.
 pub fn lead_in(history: &History, source: Option<Span>, target: Span) -> Option<Span> {
     let since = source.map_or(ACCEPTED.from, |source| source.to);
-    let end = if source.is_some() { target.from } else { history.extent(Span::new(since, target.from))?.to };
-    let hours = LEAD_IN_HOURS.min((panels::MAX_PANEL_CELLS / history.stations.len().max(1)) as Hour);
-    history.extent(Span::new(since.max(end - hours), end))
+    let end = if source.is_some() {
+        target.from
+    } else {
+        history.learnable(Span::new(since, target.from)).extent()?.to
+    };
+    history.learnable(Span::new(since.max(end - LEAD_IN_HOURS.min(most_hours(history))), end)).extent()
+}
+
+/// The longest window that can be read at once.
+fn most_hours(history: &History) -> Hour {
+    (panels::MAX_PANEL_CELLS / history.stations.len().max(1)) as Hour
+}
+
+/// The hour from which a prior learns, if the system has a feed but too little data to fit on.
+pub fn of_prior(history: &History) -> Option<Span> {
+    let first = history.feed_hours.extent().and(history.observed(ACCEPTED))?.from;
+    (history.learnable(ACCEPTED).hours() < FEWEST_TARGET_HOURS).then_some(Span::new(first, first + 1))
 }
 
 /// Returns the earlier span.

@@ -22,6 +22,9 @@ const MAX_FIRST_YEAR_AGE: Hour = 91 * DAY;
 const FEWEST_SEASON_HOURS: usize = 25 * DAY as usize;
 /// Once a new model has lost to the champion, another has little chance before this much more data has come.
 const RETRY_AFTER: Hour = 28 * DAY;
+/// The hours of a feed that are worth an adaptation, and those beyond which more add little.
+const FEWEST_FEED_HOURS: usize = 2 * DAY as usize;
+const ENOUGH_FEED_HOURS: usize = 3 * WEEK as usize;
 /// Limits on the median day, so that a storm or two do not count as drift.
 const MAX_LOSS_OVER_BASELINE: f64 = 1.02;
 const MAX_BIAS: f64 = 0.2;
@@ -92,6 +95,15 @@ fn unknown_season(history: &History, champion: &StoredModel, data_end: Hour) -> 
     }
 }
 
+/// A young feed is worth a new model each time that its history has doubled.
+fn unlearnt_feed(history: &History, champion: &StoredModel) -> Option<String> {
+    let (target, is_full) = (champion.recipe.target, champion.recipe.settings.preset == Preset::Full);
+    let [learnt, new] =
+        [target, Span::new(target.to, ACCEPTED.to)].map(|span| history.inferable(span).hours());
+    (is_full && learnt < ENOUGH_FEED_HOURS && new >= learnt.max(FEWEST_FEED_HOURS))
+        .then(|| format!("the feed has {} days that the model has not learnt from", new / DAY as usize))
+}
+
 /// `days` are the system's issued days, oldest first.
 pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advice> {
     let history = &forecaster.history;
@@ -99,10 +111,17 @@ pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advic
         return Ok(Advice { due: true, reason: "There is no model yet. Import data, then adapt.".into() });
     };
     let champion = forecaster.model(None).await?;
+    let unlearnt = unlearnt_feed(history, &champion);
+    if champion.recipe.is_prior && unlearnt.is_none() && history.usable_hours(ACCEPTED) < FEWEST_FEED_HOURS {
+        return Ok(Advice {
+            due: false,
+            reason: "The model is a prior. It can be adapted once there are two days of data.".into(),
+        });
+    }
     let target = champion.recipe.target;
     let fitted_until = target.to;
 
-    let data_end = history.extent(ACCEPTED).map_or(fitted_until, |data| data.to);
+    let data_end = history.learnable(ACCEPTED).extent().map_or(fitted_until, |data| data.to);
     let age = data_end - fitted_until;
     let days: Vec<_> =
         judged(days, Some(id)).iter().map(|day| (day.model.scores(), day.baseline.scores())).collect();
@@ -115,7 +134,9 @@ pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advic
         .zip(usual_day(history, &champion, target))
         .map(|(now, then)| now / then);
 
+    let retry_after = if unlearnt.is_some() { WEEK } else { RETRY_AFTER };
     let findings = [
+        unlearnt,
         unknown_season(history, &champion, data_end),
         (age >= MAX_AGE).then(|| {
             format!("the model was fitted on data that is {} days older than the newest", age / DAY)
@@ -142,7 +163,7 @@ pub async fn advise(forecaster: &Forecaster, days: &[IssuedDay]) -> Result<Advic
     let findings: Vec<_> = findings.into_iter().flatten().collect();
     if !findings.is_empty()
         && let Some(tried) = store::jobs::last_beaten_challenger(&history.pool, history.system.id, id).await?
-        && data_end - tried < RETRY_AFTER
+        && data_end - tried < retry_after
     {
         let (findings, date) = (findings.join("; "), history.clock.date(tried - 1));
         let reason =

@@ -3,6 +3,7 @@
 mod advice;
 mod days;
 mod issuing;
+pub mod risks;
 mod scoring;
 
 pub use advice::{Advice, advise, pooled};

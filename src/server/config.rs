@@ -119,9 +119,9 @@ pub struct Config {
     /// Days to keep issued forecasts and their scores
     #[arg(long, env = "DOCKCAST_KEEP_FORECASTS_DAYS", default_value_t = 400, value_parser = positive::<u16>(), help_heading = "Retention")]
     pub keep_forecasts_days: u16,
-    /// Days to keep the hourly history of stock
-    #[arg(long, env = "DOCKCAST_KEEP_STOCK_DAYS", default_value_t = 90, value_parser = positive::<u16>(), help_heading = "Retention")]
-    pub keep_stock_days: u16,
+    /// Days to keep the history of stock [default: for ever, as counts are]
+    #[arg(long, env = "DOCKCAST_KEEP_STOCK_DAYS", value_parser = positive::<u16>(), help_heading = "Retention")]
+    pub keep_stock_days: Option<u16>,
 
     /// What to log, such as `debug` or `dockcast=debug` for every request [default: info; in the demo, warn]
     #[arg(long, env = "DOCKCAST_LOG", help_heading = "Logs")]
@@ -143,7 +143,7 @@ impl Config {
         Retention {
             jobs: self.keep_jobs_days,
             issued_forecasts: self.keep_forecasts_days,
-            stock: Some(self.keep_stock_days),
+            stock: self.keep_stock_days,
         }
     }
 }

@@ -1,11 +1,11 @@
 //! What a forecast rests on, and what should be known before acting on it.
 
 use dockcast_domain::time::{ACCEPTED, DAY, Hour, LocalTime, Span};
-use dockcast_model::Implausibility;
+use dockcast_model::{Implausibility, feed::FeedState};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::model::StoredModel;
+use super::{model::StoredModel, state::RunningState};
 use crate::history::History;
 
 /// With older counts than this, a forecast knows nothing of the last day's ups and downs.
@@ -24,6 +24,10 @@ pub enum WarningCode {
     NoStock,
     MissingStock,
     OldStock,
+    FromFeed,
+    StalledFeed,
+    Prior,
+    DemandIsTrips,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -43,6 +47,8 @@ pub struct Basis {
     pub last_data: Option<LocalTime>,
     /// From the end of that hour to `from`.
     pub counts_age_hours: Option<Hour>,
+    /// The last hour whose trips were inferred from a feed, where that is later than `last_data`.
+    pub last_inferred: Option<LocalTime>,
     /// From the feed's newest report to `from`. Null without one; in a forecast of trips, also where it is from a later hour.
     pub stock_age_minutes: Option<i64>,
     /// The model was fitted on hours at or after `from`, so this is no fair test of it.
@@ -57,15 +63,27 @@ pub fn age_in_words(hours: i64) -> String {
 }
 
 impl Basis {
+    /// The same, for an answer that gives trips where demand was asked for.
+    pub fn with_trips_for_demand(&self) -> Self {
+        let message = "No feed has shown when stations are empty or full, so demand is given as the trips that will be recorded.";
+        let mut basis = self.clone();
+        basis.warnings.push(Warning { code: WarningCode::DemandIsTrips, message: message.into() });
+        basis
+    }
+
     /// `history` is as of `from`.
     pub fn new(
         history: &History,
         model: &StoredModel,
         from: Hour,
-        last_data: Option<Hour>,
+        state: &RunningState,
         starts_at_archive_end: bool,
     ) -> Self {
         let (clock, fitted_until) = (&history.clock, model.recipe.target.to);
+        let (last_data, feed) = (state.presence.last_data, state.model.feed());
+        let last_inferred = feed.and_then(FeedState::last_inferred).filter(|&hour| Some(hour) > last_data);
+        let age = last_inferred.or(last_data).map(|hour| from - hour - 1);
+        let fitted_on_later_hours = fitted_until > from && !model.recipe.is_prior;
         let counts_age_hours = last_data.map(|hour| from - hour - 1);
         let newest_report = history.stations.newest_report.filter(|&at| clock.hour_at(at) <= from);
         let since_last_data = Span::new(last_data.unwrap_or(ACCEPTED.from), from);
@@ -77,10 +95,19 @@ impl Basis {
             (WarningCode::Archive, starts_at_archive_end.then(|| {
                 format!("This is not now: there are no recent counts or stock, so it starts on {}, where the counts end.", clock.date(from))
             })),
-            (WarningCode::NoCounts, last_data.is_none().then(|| "There are no counts from before this forecast, so it is little more than a guess.".into())),
-            (WarningCode::OldCounts, counts_age_hours.filter(|&age| age > FRESH_HOURS).map(|age| {
+            (WarningCode::Prior, model.recipe.is_prior.then(|| "The model is a prior, fitted on nothing of this system's. It learns from each hour of the feed, and can be adapted after two days.".into())),
+(WarningCode::NoCounts, age.is_none().then(|| "There are no counts from before this forecast, so it is little more than a guess.".into())),
+            (WarningCode::OldCounts, age.filter(|&age| age > FRESH_HOURS).map(|age| {
                 let age = age_in_words(age.into());
-                format!("The newest usable counts are {age} old, so it knows nothing of what has changed since.")
+                let kind = if last_inferred.is_some() { "counts that the feed implies" } else { "usable counts" };
+                format!("The newest {kind} are {age} old, so it knows nothing of what has changed since.")
+            })),
+            (WarningCode::FromFeed, last_inferred.filter(|_| counts_age_hours.is_none_or(|age| age > FRESH_HOURS)).map(|_| {
+                let since = last_data.map(|hour| format!(" since {}", clock.date(hour))).unwrap_or_default();
+                format!("There are no counts{since}, so trips are inferred from the feed's changes of stock.")
+            })),
+            (WarningCode::StalledFeed, feed.and_then(FeedState::stalled_since).map(|hour| {
+                format!("No station's stock has changed since {}, so the feed is taken to have stalled, and is not learnt from.", clock.format(hour))
             })),
             (WarningCode::ImplausibleCounts, silence.map(|hours| {
                 format!(
@@ -91,15 +118,16 @@ impl Basis {
             (WarningCode::OldModel, (from - fitted_until > FRESH_MODEL_HOURS).then(|| {
                 format!("The model was fitted on counts up to {}, over a year before.", clock.date(fitted_until - 1))
             })),
-            (WarningCode::FittedOnLaterHours, (fitted_until > from).then(|| "The model was fitted on hours after this forecast's start, so this is no fair test of it.".into())),
+            (WarningCode::FittedOnLaterHours, fitted_on_later_hours.then(|| "The model was fitted on hours after this forecast's start, so this is no fair test of it.".into())),
         ];
         Self {
             model: model.id,
             from: clock.show(from),
             last_data: last_data.map(|hour| clock.show(hour)),
             counts_age_hours,
+            last_inferred: last_inferred.map(|hour| clock.show(hour)),
             stock_age_minutes: newest_report.map(|at| clock.start(from).duration_since(at).as_mins().max(0)),
-            fitted_on_later_hours: fitted_until > from,
+            fitted_on_later_hours,
             warnings: warnings
                 .into_iter()
                 .filter_map(|(code, message)| Some(Warning { code, message: message? }))

@@ -4,10 +4,21 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use dockcast_domain::time::{Hour, LocalTime};
-use dockcast_model::Forecast;
+use dockcast_model::{FlowForecast, Forecast};
+use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::{basis::Basis, model::StoredModel};
 use crate::history::closures::ClosedHours;
+
+/// `trips` are what will be recorded. `demand` is what riders would do with a bike and a dock always there.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Measure {
+    #[default]
+    Trips,
+    Demand,
+}
 
 /// Whole days, and one hour, of forecasts for every active station.
 pub struct ServedForecast {
@@ -24,6 +35,14 @@ pub struct ServedForecast {
 }
 
 impl ServedForecast {
+    /// Departures, and arrivals if they are forecast. Until a feed shows who is turned away, demand is the trips.
+    pub fn flows_of(&self, measure: Measure) -> (&FlowForecast, Option<&FlowForecast>) {
+        match (measure, &self.flows.demand) {
+            (Measure::Demand, Some(demand)) => (&demand.departures, demand.arrivals.as_ref()),
+            _ => (&self.flows.departures, self.flows.arrivals.as_ref()),
+        }
+    }
+
     /// Whether a station gives out no bikes in an hour, given by its index.
     pub fn is_closed(&self, station: usize, hour: usize) -> bool {
         self.closed.as_ref().is_some_and(|[departures, _]| departures[[hour, station]])

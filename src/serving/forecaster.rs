@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use dockcast_domain::time::{DAY, Hour, Span};
+use dockcast_domain::time::{ACCEPTED, DAY, Hour, Span};
+use dockcast_model::Forecast;
 use parking_lot::Mutex;
 use sqlx::PgPool;
 
@@ -16,7 +17,7 @@ use super::{
 use crate::{
     compute,
     error::{Error, Result},
-    history::{History, covariates, panels},
+    history::{History, closures::ClosedHours, covariates, panels},
 };
 
 /// States are kept at the last few UTC midnights of data, so that a late correction replays little.
@@ -154,24 +155,13 @@ impl Forecaster {
         let state = self.state_at(history, &model, query.from).await?;
         let span = Span::new(query.from, query.from + query.hours as Hour);
         let covariates = covariates::read(history, span).await?;
-        let basis =
-            Basis::new(history, &model, query.from, state.presence.last_data, query.starts_at_archive_end);
+        let basis = Basis::new(history, &model, query.from, &state, query.starts_at_archive_end);
         let mut active = state.presence.active(history);
         query.also.into_iter().for_each(|station| active[station] = true);
         let closed = history.closures.ahead(&history.stations, span);
         let (flows, active, closed) = compute::briefly(move || {
             let mut flows = state.model.forecast(&covariates, &active);
-            for (flow, closed) in [Some(&mut flows.departures), flows.arrivals.as_mut()]
-                .into_iter()
-                .flatten()
-                .zip(closed.iter().flatten())
-            {
-                for trips in [&mut flow.mean, &mut flow.anchor] {
-                    trips.zip_mut_with(&closed.t(), |trips, &closed| {
-                        *trips = if closed { 0.0 } else { *trips }
-                    });
-                }
-            }
+            closed.iter().for_each(|closed| close(&mut flows, closed));
             (flows, active, closed)
         })
         .await?;
@@ -215,7 +205,7 @@ impl Forecaster {
             Some(state) => RunningState::clone(&state),
             None => RunningState::first(history, model, until).await?,
         };
-        let last_day = until.min(history.data.map_or(until, |data| data.to)).div_euclid(DAY);
+        let last_day = until.min(history.observed(ACCEPTED).map_or(until, |data| data.to)).div_euclid(DAY);
         for midnight in (last_day + 1 - CHECKPOINT_DAYS..=last_day).map(|day| day * DAY) {
             if midnight > state.next.max(model.recipe.target.from) {
                 state = state.advance(history, midnight).await?;
@@ -225,5 +215,18 @@ impl Forecaster {
         let state = Arc::new(state.advance(history, until).await?);
         self.cache.lock().origins.add((model.id, state.clone()));
         Ok(state)
+    }
+}
+
+/// Leaves no trips, and no demand, in the hours that are closed.
+fn close(forecast: &mut Forecast, closed: &ClosedHours) {
+    let Forecast { departures, arrivals, demand, .. } = forecast;
+    let demand = demand.as_mut().map(|demand| [Some(&mut demand.departures), demand.arrivals.as_mut()]);
+    for flows in [[Some(departures), arrivals.as_mut()]].into_iter().chain(demand) {
+        for (flow, closed) in flows.into_iter().flatten().zip(closed) {
+            for trips in [&mut flow.mean, &mut flow.anchor] {
+                trips.zip_mut_with(&closed.t(), |trips, &closed| *trips = if closed { 0.0 } else { *trips });
+            }
+        }
     }
 }

@@ -11,7 +11,7 @@ mod registry;
 mod state;
 pub mod stock;
 
-pub use forecast::ServedForecast;
+pub use forecast::{Measure, ServedForecast};
 pub use forecaster::{ForecastQuery, Forecaster};
 pub use model::StoredModel;
 pub use registry::Registry;

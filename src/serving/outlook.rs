@@ -55,8 +55,7 @@ pub async fn outlook(forecaster: &Forecaster, query: OutlookQuery) -> Result<Out
         Stations::ActiveAmong(stations) => stations.into_iter().filter(|&station| active[station]).collect(),
         Stations::Exactly(stations) => stations.into(),
     };
-    let basis_at =
-        |hour| Basis::new(history, &model, hour, state.presence.last_data, query.starts_at_archive_end);
+    let basis_at = |hour| Basis::new(history, &model, hour, &state, query.starts_at_archive_end);
     // Counts that are fresh today are not called old because the first month is weeks away.
     let today = history.clock.current_hour().max(model.recipe.target.to);
     let basis = Basis { warnings: basis_at(query.from.min(today)).warnings, ..basis_at(query.from) };

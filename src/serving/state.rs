@@ -1,4 +1,4 @@
-//! A model's running state. It is a function of the model and of the counts before its hour, and nothing else.
+//! A model's running state. It is a function of the model and of the counts and polls before its hour, and nothing else.
 
 use dockcast_domain::time::{ACCEPTED, Hour, Span, WEEK};
 use dockcast_model::{Implausible, ModelState};
@@ -7,7 +7,7 @@ use super::model::StoredModel;
 use crate::{
     compute,
     error::Result,
-    history::{FOUR_WEEKS, History, Presence, covariates, panels},
+    history::{FOUR_WEEKS, History, Presence, covariates, panels, stock},
 };
 
 #[derive(Clone)]
@@ -26,7 +26,7 @@ impl RunningState {
         let data_end = history.extent(Span::new(ACCEPTED.from, until)).map_or(until, |data| data.to);
         let (start, stations) = (model.recipe.target.from, &history.stations);
         let mut presence = Presence::new(stations.len());
-        let (next, model) = if until >= start {
+        let (next, mut model) = if until >= start {
             // Which stations are active may depend on hours before the target. The extra week is for checkpoints.
             if let Some(before) = history.extent(Span::new(data_end - FOUR_WEEKS - WEEK, start)) {
                 panels::read(history, before, &mut presence).await?;
@@ -40,8 +40,13 @@ impl RunningState {
             (start, model.model.prior_state_since(stations, fitted_on))
         } else {
             // The model's prior may hold counts from after `until`, so the state starts empty.
-            (data_end - 2 * FOUR_WEEKS, model.model.blank_state(stations))
+            let end =
+                history.learnable(Span::new(ACCEPTED.from, until)).extent().map_or(until, |data| data.to);
+            (end - 2 * FOUR_WEEKS, model.model.blank_state(stations))
         };
+        if history.feed_hours.extent().is_some() {
+            model.follow(stock::feed_at(history, next).await?.0);
+        }
         Ok(Self { next, model, presence, implausible: implausible_before(history, next) })
     }
 
@@ -54,14 +59,14 @@ impl RunningState {
     pub async fn advance(mut self, history: &History, until: Hour) -> Result<Self> {
         while self.next < until {
             let rest = Span::new(self.next, until);
-            let data_start = history.extent(rest).map_or(until, |data| data.from);
+            let data_start = history.observed(rest).map_or(until, |data| data.from);
             let gap = Span::new(self.next, data_start);
             let data = Span::new(data_start, data_start + WEEK).intersect(rest);
             let passed = if gap.is_empty() { Vec::new() } else { covariates::read(history, gap).await? };
             let panel = if data.is_empty() {
                 None
             } else {
-                Some(panels::read(history, data, &mut self.presence).await?)
+                Some(stock::panel(history, data, &mut self.presence).await?)
             };
             self.next = data.to;
             self = compute::briefly(move || {

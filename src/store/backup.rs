@@ -47,6 +47,7 @@ pub const TABLES: &[&str] = &[
     "station_checkpoints",
     "dockless_stations",
     "districts",
+    "risk_scores",
     "stock_ids",
     "stock_polls",
     "stock_hours",

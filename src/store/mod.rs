@@ -22,6 +22,7 @@ pub mod notifications;
 mod page;
 pub mod promotions;
 pub mod retention;
+pub mod risk_scores;
 pub mod settings;
 pub mod stations;
 pub mod stock;

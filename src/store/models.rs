@@ -22,6 +22,9 @@ pub struct Recipe {
     pub data_end: Hour,
     /// The stations that were open when the target began: their hours without trips are zeros.
     pub open_at_start: Vec<String>,
+    /// It was fitted on nothing, and only learns from the start of its target on.
+    #[serde(default)]
+    pub is_prior: bool,
 }
 
 #[derive(FromRow)]

@@ -20,6 +20,7 @@ pub async fn prune(pool: &PgPool, days: Retention) -> Result<()> {
             "delete from issued_forecasts where created_at < now() - $1 * interval '1 day'",
             days.issued_forecasts,
         ),
+        ("delete from risk_scores where created_at < now() - $1 * interval '1 day'", days.issued_forecasts),
         // A server that is further behind than this rebuilds its state in full.
         ("delete from changes where at < now() - $1 * interval '1 day'", 7),
     ];

@@ -17,6 +17,7 @@ mod forecasts;
 mod implausible;
 mod lifecycle;
 mod limits;
+mod live;
 mod monitoring;
 mod openapi;
 mod operating;

@@ -37,7 +37,7 @@ export function mostAtRisk(stock, within, highlight) {
   const ranked = stock.items.filter(fate).slice(0, LENGTH);
   const entries = ranked.map((station) => entry(station, highlight, markedOutlook(station, stock.from), move(station)));
   const note = dotted(capitalised(nextHours(within)), stockAge(stock));
-  const isCalm = ranked.every((station) => (fate(station)?.chance ?? 0) < SLIGHT);
+  const isCalm = stock.items.every((station) => (fate(station)?.chance ?? 0) < SLIGHT);
   return card(
     { title: "Where to send the van", note },
     isCalm && notice("good", "No station is at much risk."),

@@ -12,7 +12,7 @@ use crate::{
     api::{basis, csv::CsvWriter, listing::rounded},
     error::Result,
     history::History,
-    serving::{ServedForecast, basis::Basis},
+    serving::{Measure, ServedForecast, basis::Basis},
 };
 
 /// Trips in one hour.
@@ -107,6 +107,9 @@ pub struct Writer {
     levels: Vec<f32>,
     labels: Vec<String>,
     explain: bool,
+    measure: Measure,
+    /// Where it is not the forecast's own.
+    basis: Option<Basis>,
 }
 
 impl Writer {
@@ -117,7 +120,11 @@ impl Writer {
         levels: Vec<f64>,
         detail: &Detail,
     ) -> Self {
+        let measure = detail.measure.unwrap_or_default();
+        let lacks_demand = measure == Measure::Demand && forecast.flows.demand.is_none();
         Self {
+            measure,
+            basis: lacks_demand.then(|| forecast.basis.with_trips_for_demand()),
             history: history.clone(),
             forecast: forecast.clone(),
             hours,
@@ -128,12 +135,12 @@ impl Writer {
     }
 
     pub fn basis(&self) -> &Basis {
-        &self.forecast.basis
+        self.basis.as_ref().unwrap_or(&self.forecast.basis)
     }
 
     /// The hours of one station, or of the sum of several.
     fn hours<'a>(&'a self, stations: &'a [usize]) -> impl Iterator<Item = HourForecast<'a>> {
-        let flows = &self.forecast.flows;
+        let (departures, arrivals) = self.forecast.flows_of(self.measure);
         let demand = move |flow: &FlowForecast, hour: usize| {
             let distribution =
                 if let [station] = stations { flow.at(*station, hour) } else { flow.total(stations, hour) };
@@ -150,8 +157,8 @@ impl Writer {
         };
         self.forecast.hours[..self.hours].iter().enumerate().map(move |(index, hour)| HourForecast {
             hour,
-            departures: demand(&flows.departures, index),
-            arrivals: flows.arrivals.as_ref().map(|flow| demand(flow, index)),
+            departures: demand(departures, index),
+            arrivals: arrivals.map(|flow| demand(flow, index)),
             closed: !stations.is_empty()
                 && stations.iter().all(|&station| self.forecast.is_closed(station, index)),
         })

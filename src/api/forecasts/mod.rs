@@ -29,7 +29,7 @@ use crate::{
     compute,
     error::{Error, Result},
     history::History,
-    serving::{ServedForecast, basis::Basis},
+    serving::{Measure, ServedForecast, basis::Basis},
 };
 
 /// Station-hours in each piece of a streamed answer.
@@ -59,7 +59,7 @@ fn csv(basis: &Basis, body: impl Into<Body>) -> Response {
 
 /// Forecast every active station
 ///
-/// Only counts from before `from` are used. With `format=csv`, the last columns and the headers `Dockcast-Model`,
+/// Only counts from before `from`, and stock up to it, are used. With `format=csv`, the last columns and the headers `Dockcast-Model`,
 /// `Dockcast-Last-Data`, `Dockcast-Fitted-On-Later-Hours` and `Dockcast-Warning` say what the forecast rests on.
 #[utoipa::path(get, path = "/v1/systems/{system}/forecasts", tag = "forecasts", params(SystemPath, Horizon, Detail, Selection, Paging),
     responses((status = OK, description = "The forecasts", content((ForecastPage = "application/json"), (String = "text/csv"))),
@@ -124,8 +124,10 @@ pub async fn get_station_forecast(
             let writer = writer()?;
             return Ok(csv(writer.basis(), [writer.csv_header(true), writer.csv_rows(&[station])].concat()));
         }
-        let is_default =
-            query.hours == DEFAULT_HOURS && detail.quantiles.is_none() && detail.explain != Some(true);
+        let is_default = query.hours == DEFAULT_HOURS
+            && detail.quantiles.is_none()
+            && detail.explain != Some(true)
+            && detail.measure != Some(Measure::Demand);
         let kept = Some(&forecast.answers[station]).filter(|_| is_default);
         if let Some(answer) = kept.and_then(|kept| kept.get()) {
             return Ok(json(answer.clone()));

@@ -7,7 +7,7 @@ use crate::{
     api::quantiles,
     error::{Error, Result},
     history::History,
-    serving::ForecastQuery,
+    serving::{ForecastQuery, Measure},
 };
 
 pub const DEFAULT_HOURS: usize = 24;
@@ -53,6 +53,8 @@ pub struct Detail {
     pub quantiles: Option<String>,
     /// Also give each mean's anchor and residual.
     pub explain: Option<bool>,
+    #[param(inline)]
+    pub measure: Option<Measure>,
 }
 
 impl Detail {

@@ -69,7 +69,7 @@ pub async fn challenge(
     let held_from = held_back.span.from;
     let without_held_back = |target: Span| {
         Some(Span::new(target.from, target.to.min(held_from)))
-            .filter(|&rest| history.usable_hours(rest) >= FEWEST_TARGET_HOURS)
+            .filter(|&rest| history.learnable(rest).hours() >= FEWEST_TARGET_HOURS)
     };
     let Some(trial_target) = without_held_back(plan.target) else {
         let fitted = fit_on(adaptation, plan.target, settings, status, done..1.0).await?;
@@ -84,8 +84,11 @@ pub async fn challenge(
 
     // A champion that cannot be fitted again here, as one from another installation, is met as it is. That favours it.
     let recipe = &champion.recipe;
-    let has_earlier_windows =
-        recipe.source.iter().chain(&recipe.lead_in).all(|&span| history.extent(span) == Some(span));
+    let has_earlier_windows = recipe
+        .source
+        .iter()
+        .chain(&recipe.lead_in)
+        .all(|&span| history.learnable(span).extent() == Some(span));
     let refit_target =
         without_held_back(recipe.target).filter(|_| recipe.target.to > held_from && has_earlier_windows);
     let refit = match refit_target.map(|target| Windows {

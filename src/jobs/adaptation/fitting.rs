@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use dockcast_domain::time::Span;
-use dockcast_model::{ModelError, Preset, Report, Settings, Years};
+use dockcast_model::{Model, ModelError, Preset, Report, Settings, Years};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -30,6 +30,9 @@ pub struct Plan {
     /// The model is not to be promoted, however good.
     #[serde(default)]
     pub is_experiment: bool,
+    /// There is too little to fit on, so the model is a prior that learns from the start of `target`.
+    #[serde(default)]
+    pub is_prior: bool,
 }
 
 /// A plan that is being carried out. Its fits share the earlier years, which are read once.
@@ -65,6 +68,20 @@ pub struct Fitted {
     pub report: Report,
 }
 
+pub fn prior(plan: &Plan) -> Fitted {
+    let (model, report) = Model::unfitted();
+    let recipe = Recipe {
+        settings: plan.candidates[0].clone(),
+        source: None,
+        lead_in: None,
+        target: plan.target,
+        data_end: plan.target.from,
+        open_at_start: Vec::new(),
+        is_prior: true,
+    };
+    Fitted { model: StoredModel { id: 0, recipe, model }, report }
+}
+
 pub async fn fit_on(
     adaptation: &Adaptation<'_>,
     target: Span,
@@ -89,6 +106,7 @@ pub async fn fit(
         target: training.windows.target,
         data_end: windows::all_data(history)?.to,
         open_at_start: training.open_at_start.clone(),
+        is_prior: false,
     };
     let fit = move |progress: dockcast_model::Progress| {
         let (model, report) = dockcast_model::adapt(&training.dataset, &recipe.settings, progress)?;

@@ -8,7 +8,7 @@ use dockcast_model::{Panel, Scorer, Scores};
 use crate::{
     compute,
     error::Result,
-    history::{History, panels},
+    history::{History, stock},
     serving::{RunningState, StoredModel},
 };
 
@@ -25,7 +25,7 @@ pub struct Holdout<'a> {
     test: Option<Arc<Test>>,
 }
 
-/// The hours to score, with the stations that were in use before them.
+/// The hours to score, with the stations that were active before them.
 struct Test {
     panel: Panel,
     active: Vec<bool>,
@@ -43,8 +43,16 @@ impl<'a> Holdout<'a> {
         let test = match self.test.clone() {
             Some(test) => test,
             None => {
-                let active = state.presence.in_use(history);
-                let panel = panels::read(history, self.span, &mut state.presence).await?;
+                let active = state.presence.active(history);
+                let mut panel = stock::panel(history, self.span, &mut state.presence).await?;
+                // Hours without counts are scored on the trips that the feed implies, which favour no model.
+                if let Some(mut feed) = state.model.feed().cloned() {
+                    panel = compute::in_background(move || Panel {
+                        stock: panel.stock.clone(),
+                        ..feed.complete(&panel)
+                    })
+                    .await?;
+                }
                 self.test.insert(Arc::new(Test { panel, active })).clone()
             }
         };

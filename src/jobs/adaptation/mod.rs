@@ -36,7 +36,7 @@ use crate::{
 pub struct AdaptationRequest {
     /// The earlier year. By default, the target's season in the latest earlier year that has it.
     pub source: Option<WindowRequest>,
-    /// By default, the newest four weeks of data.
+    /// By default, the newest four weeks of counts, and the hours that a feed has shown since.
     pub target: Option<WindowRequest>,
     /// One of the nine methods, or `auto` for the one that does best on held-back target hours.
     #[schema(schema_with = method_schema, required = false)]
@@ -95,20 +95,28 @@ pub async fn start(
     let (preset, tuning) = (request.preset.unwrap_or_default(), request.tuning.clone().unwrap_or_default());
     let settings = |method| Settings::new(method, preset, request.seed.unwrap_or(0).into(), &tuning);
     let candidates = methods.into_iter().map(settings).collect::<Result<_, _>>()?;
-    let target = windows::target(history, request.target.as_ref(), windows::all_data(history)?.to)?;
-    let source = windows::source(history, request.source.as_ref(), target)?;
-    let lead_in = windows::lead_in(history, source, target).filter(|_| request.target.is_none());
-    super::queue::enqueue(
-        app,
-        history,
-        JobKind::Adaptation,
-        (
-            request,
-            Plan { source, lead_in, target, candidates, is_experiment: request.promote == Some(false) },
-        ),
-        origin,
-    )
-    .await
+    let is_plain = request.target.is_none()
+        && request.source.is_none()
+        && request.method.is_none()
+        && preset == Preset::Full;
+    let prior = windows::of_prior(history).filter(|_| is_plain && history.system.champion_id.is_none());
+    let (source, lead_in, target) = match prior {
+        Some(target) => (None, None, target),
+        None => {
+            let target = windows::target(history, request.target.as_ref(), windows::all_data(history)?.to)?;
+            let source = windows::source(history, request.source.as_ref(), target)?;
+            (source, windows::lead_in(history, source, target).filter(|_| request.target.is_none()), target)
+        }
+    };
+    let plan = Plan {
+        source,
+        lead_in,
+        target,
+        candidates,
+        is_experiment: request.promote == Some(false),
+        is_prior: prior.is_some(),
+    };
+    super::queue::enqueue(app, history, JobKind::Adaptation, (request, plan), origin).await
 }
 
 pub(super) async fn run(app: &App, forecaster: &Forecaster, job: &Job, status: &Arc<Status>) -> Result<()> {
@@ -122,16 +130,25 @@ pub(super) async fn run(app: &App, forecaster: &Forecaster, job: &Job, status: &
         }
     };
     let mut notes = Vec::new();
-    if plan.source.is_none() {
+    if plan.is_prior {
+        notes.push("There are under two days of data, so the model is a prior, which learns from the feed as it comes.".into());
+    } else if plan.source.is_none() {
         notes.push("No earlier year has this season, so the model was fitted on the target alone.".into());
     }
     let unopposed = async |grounds: &str| {
-        let fitted = fit_on(&adaptation, plan.target, &settings, status, done..1.0).await?;
+        let fitted = match plan.is_prior {
+            true => fitting::prior(plan),
+            false => fit_on(&adaptation, plan.target, &settings, status, done..1.0).await?,
+        };
         Ok::<_, Error>(Verdict { fitted, wins: true, grounds: grounds.into(), contest: None })
     };
     let Verdict { fitted, wins, grounds, contest } = match forecaster.model(None).await {
         _ if history.system.champion_id.is_none() => unopposed("it is the system's first model.").await?,
         Err(Error::Conflict(_)) => unopposed("the champion cannot be opened, and so serves nobody.").await?,
+        _ if plan.is_prior => {
+            Verdict { wins: false, ..unopposed("it is a prior, and the system now has a model.").await? }
+        }
+        Ok(champion) if champion.recipe.is_prior => unopposed("the champion was a prior.").await?,
         champion => contest::challenge(&adaptation, &*champion?, &settings, status, done).await?,
     };
     let promoted = wins && !plan.is_experiment;

@@ -63,19 +63,24 @@ impl Outlook {
         };
 
         let index_of = |id: &str| history.stations.index_of_id(id);
-        let (mut reports, mut dockless) =
-            (vec![None; history.stations.len()], vec![false; history.stations.len()]);
+        let mut reports = vec![None; history.stations.len()];
         for report in found {
             if let Some(station) = index_of(&report.feed_id) {
                 reports[station] = Some(report);
             }
         }
-        let dockless_ids = store::stock::dockless(&history.pool, system_id).await?;
-        dockless_ids.iter().filter_map(|id| index_of(id)).for_each(|station| dockless[station] = true);
+
         let state = |index: usize| {
             let is_closed = (0..hours).all(|hour| forecast.is_closed(index, hour));
             let listed = history.stations[index].capacity;
-            StationState::new(index, reports[index].take(), listed, dockless[index], is_closed, from)
+            StationState::new(
+                index,
+                reports[index].take(),
+                listed,
+                history.stations.dockless[index],
+                is_closed,
+                from,
+            )
         };
         let stations: Vec<_> = chosen.into_iter().map(state).collect();
 
@@ -95,6 +100,9 @@ impl Outlook {
         let room = station.room.filter(|_| self.has_arrivals() && station.status != StockStatus::Closed)?;
         let ahead = self.periods(station, self.from, self.after(self.hours));
         let mut assessment = stock::assess(room, self.report(station).as_ref(), &ahead);
+        if let Some((signs, risk)) = self.rates.signs().zip(assessment.risk.as_mut()) {
+            signs.calibrate(station.index, &ahead, risk);
+        }
         if !station.is_returning() {
             assessment.risk = assessment.risk.map(stock::Risk::never_full);
         }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use dockcast_domain::time::{Clock, DAY, Hour};
-use dockcast_model::stock::Period;
+use dockcast_model::{feed::RiskSigns, stock::Period};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     error::Result,
-    serving::{Forecaster, ServedForecast},
+    serving::{Forecaster, Measure, ServedForecast},
 };
 
 /// Just after the hour turns, most reports are from the hour before. For so short a time the new hour's rates do.
@@ -61,11 +61,17 @@ impl Rates {
         })
     }
 
-    /// Mean departures and arrivals.
+    /// The demand for bikes and for docks.
     fn at(&self, station: usize, hour: Hour) -> [f32; 2] {
         let earlier = self.earlier.iter().rfind(|day| day.from <= hour && hour < self.ahead.from);
-        let ServedForecast { flows, from, .. } = &**earlier.unwrap_or(&self.ahead);
-        let cell = [station, (hour - from) as usize];
-        [flows.departures.mean[cell], flows.arrivals.as_ref().map_or(0.0, |flow| flow.mean[cell])]
+        let forecast = earlier.unwrap_or(&self.ahead);
+        let ((departures, arrivals), cell) =
+            (forecast.flows_of(Measure::Demand), [station, (hour - forecast.from) as usize]);
+        [departures.mean[cell], arrivals.map_or(0.0, |flow| flow.mean[cell])]
+    }
+
+    /// What calibrates the risks. Absent until a whole hour of the feed has been seen.
+    pub fn signs(&self) -> Option<&RiskSigns> {
+        Some(&self.ahead.flows.demand.as_ref()?.signs)
     }
 }

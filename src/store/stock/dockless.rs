@@ -1,6 +1,6 @@
 //! Stations that a list or a feed says have no docks.
 
-use sqlx::PgPool;
+use sqlx::PgExecutor;
 
 use crate::{error::Result, store::Change};
 
@@ -22,7 +22,7 @@ pub async fn mark_dockless(
 }
 
 /// The ids of the stations that are virtual, or have valet service.
-pub async fn dockless(pool: &PgPool, system_id: i32) -> Result<Vec<String>> {
+pub async fn dockless(db: impl PgExecutor<'_>, system_id: i32) -> Result<Vec<String>> {
     let query = sqlx::query_scalar(
         "select feed_id from (
              select distinct on (feed_id) feed_id, dockless
@@ -30,5 +30,5 @@ pub async fn dockless(pool: &PgPool, system_id: i32) -> Result<Vec<String>> {
              where marks.system_id = $1 and undone_at is null order by feed_id, import_id desc nulls first
          ) as winners where dockless",
     );
-    Ok(query.bind(system_id).fetch_all(pool).await?)
+    Ok(query.bind(system_id).fetch_all(db).await?)
 }

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     compute,
     error::{Error, Result},
-    store::{Change, systems::SystemRow},
+    store::{Change, risk_scores, systems::SystemRow},
 };
 
 /// Every hour that a poll can have.
@@ -99,6 +99,7 @@ pub async fn follow(change: &mut Change, seconds: [i64; 2]) -> Result<()> {
     let clock = change.system.clock()?;
     let [first, last] = seconds.map(|second| hour_of_poll(&clock, second));
     change.outdates(first);
+    risk_scores::forget(change, Span::new(first, last + 1)).await?;
     rewrite(change, Span::new(first, last + 1)).await
 }
 

@@ -81,8 +81,10 @@ impl Latest {
             let has_docks = matches!(self.get(key)?.docks_seen, Some(DocksSeen::Free) | None);
             let is_silent = has_docks && bikes == 0 && docks == Some(0);
             let is_recent = poll.second - report.reported?.get() <= TOO_OLD;
-            (report.installed && report.renting && is_recent && !is_silent)
-                .then_some(Reading { bikes, docks: if report.returning { docks } else { Some(0) } })
+            (report.installed && report.renting && is_recent && !is_silent).then_some(Reading {
+                bikes,
+                docks: if report.returning { docks } else { Some(0) }.filter(|_| has_docks),
+            })
         };
         (0..keys).map(reading).collect()
     }

@@ -1,14 +1,15 @@
 //! Sets of hours.
 
-use super::hours::{Hour, Span};
+use super::hours::{Hour, Span, hull};
 
 /// A set of hours, as runs that ascend and do not touch.
+#[derive(Default)]
 pub struct Spans(Vec<Span>);
 
 impl Spans {
     /// The hours of any of `spans`, which may overlap and come in any order.
     pub fn new(spans: impl Iterator<Item = Span>) -> Self {
-        let mut spans: Vec<_> = spans.collect();
+        let mut spans: Vec<_> = spans.filter(|span| !span.is_empty()).collect();
         spans.sort_unstable();
         spans.dedup_by(|later, earlier| {
             let touches = later.from <= earlier.to;
@@ -30,9 +31,26 @@ impl Spans {
         self.0.get(self.0.partition_point(|run| run.to <= hour)).is_some_and(|run| run.contains(hour))
     }
 
+    /// The parts of its runs that lie within `span`, earliest first.
+    pub fn within(&self, span: Span) -> impl DoubleEndedIterator<Item = Span> {
+        let first = self.0.partition_point(|run| run.to <= span.from);
+        let end = self.0.partition_point(|run| run.from < span.to);
+        self.0[first.min(end)..end].iter().map(move |run| run.intersect(span)).filter(|run| !run.is_empty())
+    }
+
+    /// From its first hour to its last.
+    pub fn extent(&self) -> Option<Span> {
+        hull(self.0.first().copied(), self.0.last().copied())
+    }
+
+    /// How many hours it has.
+    pub fn hours(&self) -> usize {
+        self.0.iter().map(|run| run.len()).sum()
+    }
+
     /// How many of its hours lie within `span`.
     pub fn hours_within(&self, span: Span) -> usize {
-        self.0.iter().map(|run| run.intersect(span).len()).sum()
+        self.within(span).map(Span::len).sum()
     }
 }
 

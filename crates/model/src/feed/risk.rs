@@ -102,8 +102,7 @@ impl RiskSigns {
             let linear = spans
                 .map(|features| glm::dot(&self.calibration.coefficients, &features))
                 .fold(f32::MIN, f32::max);
-            let already = risk.touched[0][side];
-            let calibrated = already + (1.0 - already) * logistic(linear);
+            let calibrated = logistic(linear).max(risk.touched[0][side]);
             if risk.margins[side].is_some() { chain + trust * (calibrated - chain) } else { chain }
         });
         (risk.p_empty, risk.p_full) = (empty, full);
@@ -117,7 +116,7 @@ impl RiskSigns {
         periods: &[Period],
         risk: &Risk,
     ) -> impl Iterator<Item = Features> {
-        let (record, already) = (self.records[station][side], risk.touched[0][side]);
+        let record = self.records[station][side];
         let [margin, other] =
             [side, 1 - side].map(|side| risk.margins[side].map_or(30.0, |left| left.clamp(1, 60) as f32));
         let [log_margin, other, usual_margin, mean_margin] =
@@ -139,8 +138,7 @@ impl RiskSigns {
             // The expected margin in deviations, which allow for groups and for doubt in the rates.
             let variance = 0.2 + 1.5 * (drawn + added) + 0.1 * (drawn - added).powi(2);
             closest = closest.min((margin - drawn + added) / variance.sqrt());
-            let chance = ((touched[side] - already) / (1.0 - already).max(1e-6)).clamp(0.0, 1.0);
-            let odds = ((chance + 2e-3) / (1.005 - chance)).ln();
+            let odds = ((touched[side] + 2e-3) / (1.005 - touched[side])).ln();
             let learnt = (LONGEST_SPAN as f32 / hours).min(1.0);
             let (drawn, closest) = ((learnt * drawn + 0.03).ln(), closest.asinh());
             [
