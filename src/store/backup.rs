@@ -20,7 +20,7 @@ const MANIFEST: &str = "backup.json";
 const FORMAT_VERSION: u32 = 1;
 const CHUNK_BYTES: u64 = 1 << 20;
 
-/// Every table of any schema so far, each after those that it refers to. Others in the database are left alone.
+/// Every table of the present schema, each after those that it refers to. Others in the database are left alone.
 pub const TABLES: &[&str] = &[
     "systems",
     "changes",
@@ -30,8 +30,6 @@ pub const TABLES: &[&str] = &[
     "counts",
     "weather",
     "calendar_days",
-    "stock",
-    "stock_history",
     "models",
     "artifacts",
     "promotions",
@@ -51,6 +49,9 @@ pub const TABLES: &[&str] = &[
     "stock_polls",
     "stock_hours",
 ];
+
+/// Tables that only older schemas, and so older backups, have. No other refers to them.
+const FORMER_TABLES: &[&str] = &["stock", "stock_history"];
 
 /// Whatever else the migrations make.
 const DROP_THE_REST: &str = "drop table _sqlx_migrations; drop function refuse_update";
@@ -202,11 +203,11 @@ async fn schema(db: &mut PgConnection) -> Result<Option<i64>> {
     Ok(newest)
 }
 
-/// Those of `TABLES` that the database's schema has.
+/// Those of `TABLES` and `FORMER_TABLES` that the database's schema has.
 async fn tables(db: &mut PgConnection) -> Result<Vec<String>> {
     let query = sqlx::query_scalar(
         "select name from unnest($1::text[]) with ordinality as tables (name, place)
          where to_regclass(name) is not null order by place",
     );
-    Ok(query.bind(TABLES).fetch_all(db).await?)
+    Ok(query.bind([TABLES, FORMER_TABLES].concat()).fetch_all(db).await?)
 }

@@ -85,6 +85,7 @@ fn limits_that_would_stop_all_work_are_refused() {
 async fn what_is_older_than_its_retention_goes_and_the_rest_stays() {
     let mut app = TestApp::start().await;
     live_a_little(&app, &app.database).await;
+    app.post("status", "station_id,time,bikes\nS001,2025-04-01 08:00,3\n").await.ok();
     let forecasts = app.csv("forecasts").await;
     let tables = [
         ("jobs", "finished_at", "--keep-jobs-days"),
@@ -97,9 +98,10 @@ async fn what_is_older_than_its_retention_goes_and_the_rest_stays() {
     for (index, (table, _, flag)) in tables.into_iter().enumerate() {
         app = app.restart(&[flag, "9"]).await;
         let old_rows = async |(table, time, _)| {
-            app.database
-                .execute(&format!("select from {table} where {time} < now() - interval '9 days'"))
-                .await
+            let rows = format!("select from {table} where {time} < now() - interval '9 days'");
+            // The newest hour of stock stays, however old it is.
+            let but_newest = " and utc_hour < (select max(utc_hour) from stock_polls)";
+            app.database.execute(&(rows + if table == "stock_polls" { but_newest } else { "" })).await
         };
         eventually(&format!("{table} is pruned"), async || {
             (old_rows(tables[index]).await == 0).then_some(())
@@ -110,4 +112,5 @@ async fn what_is_older_than_its_retention_goes_and_the_rest_stays() {
         }
     }
     assert_eq!(app.csv("forecasts").await, forecasts);
+    assert_eq!(app.items("status").await.len(), 12);
 }

@@ -62,10 +62,12 @@ pub async fn systems_with_old(db: impl PgExecutor<'_>, days: u16) -> Result<Vec<
 }
 
 /// As `delete_import`, for what was stored over `days` ago. Rows that rest on each other go together.
+/// The newest hour stays, so that a feed which has stopped still shows its last reports, with their age.
 pub async fn delete_old(change: &mut Change, days: u16) -> Result<Option<[i64; 2]>> {
     let query = sqlx::query_scalar(
         "with old as (
              select utc_hour, import_id from stock_polls where system_id = $1
+                 and utc_hour < (select max(utc_hour) from stock_polls where system_id = $1)
              group by 1, 2 having max(stored_at) < now() - $2 * interval '1 day'
          ), gone as (
              delete from stock_polls as polls using old
