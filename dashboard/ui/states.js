@@ -38,14 +38,15 @@ export function failure(error, retry) {
 
 /** What a system without a champion needs next. @param {import("../main.js").Context} context */
 export function nextStep({ system, isOperator }) {
-  const [title, advice, view, action] = system.data
-    ? ["No model yet", "The counts are in. Fit the first model, and forecasts appear here.", "models", "Fit a model"]
-    : [
-        "No trips yet",
-        "Import recent trips and, if you have them, the same season of last year.",
-        "data",
-        "Import data",
-      ];
+  const [title, advice, view, action] =
+    (system.data ?? system.feed)
+      ? ["No model yet", "The data is in. Fit the first model, and forecasts appear here.", "models", "Fit a model"]
+      : [
+          "No trips yet",
+          "Import recent trips and, if you have them, the same season of last year. A history of stock will do too.",
+          "data",
+          "Import data",
+        ];
   if (!isOperator) return emptyState(title, "Forecasts appear once an operator has imported trips and fitted a model.");
   return emptyState(title, advice, h("a.button.primary", { href: address(view) }, action));
 }
@@ -85,5 +86,7 @@ export const warnings = (system, answer) => [
         ),
       ]
     : []),
-  ...answer.warnings.map(({ code, message }) => notice(code === "implausible-counts" ? "warning" : "info", message)),
+  ...answer.warnings.map(({ code, message }) =>
+    notice(["implausible-counts", "stalled-feed"].includes(code) ? "warning" : "info", message),
+  ),
 ];

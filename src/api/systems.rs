@@ -36,6 +36,8 @@ pub struct System {
     pub rollback_to: Option<i64>,
     /// From the first to the last covered hour, strays aside.
     pub data: Option<Window>,
+    /// From the first to the last hour with a poll of stock.
+    pub feed: Option<Window>,
     /// Where a forecast starts by default.
     pub forecast_from: LocalTime,
     /// It has neither recent counts nor a recent feed, so forecasts start where its counts end, and not now.
@@ -72,6 +74,7 @@ async fn describe(app: &App, slug: &str) -> Result<System> {
         champion: system.champion_id,
         rollback_to: store::promotions::rollback_target(&app.pool, system).await?.map(|(_, model)| model),
         data: history.data.map(|span| clock.window(span)),
+        feed: history.feed_hours.extent().map(|span| clock.window(span)),
         forecast_from: clock.show(history.default_from()),
         archive: history.archive_end().is_some(),
     })

@@ -100,11 +100,11 @@ impl History {
         }
     }
 
-    /// Where the counts end, if neither they nor a feed's stock are recent.
+    /// Where the counts end, or the polls if there are no counts, if neither are recent.
     pub fn archive_end(&self) -> Option<Hour> {
         let is_old = |hour: Hour| self.clock.current_hour() - hour > ARCHIVE_AFTER;
         let has_feed = self.stations.newest_report.is_some_and(|at| !is_old(self.clock.hour_at(at)));
-        self.data.map(|data| data.to).filter(|&end| is_old(end) && !has_feed)
+        self.data.or(self.feed_hours.extent()).map(|data| data.to).filter(|&end| is_old(end) && !has_feed)
     }
 
     /// The current hour or, for an archive, the hour after its counts end.

@@ -93,7 +93,7 @@ impl Basis {
             .find(|hours| hours.reason == Implausibility::Silence);
         let warnings = [
             (WarningCode::Archive, starts_at_archive_end.then(|| {
-                format!("This is not now: there are no recent counts or stock, so it starts on {}, where the counts end.", clock.date(from))
+                format!("This is not now: there are no recent counts or stock, so it starts on {}, where the data ends.", clock.date(from))
             })),
             (WarningCode::Prior, model.recipe.is_prior.then(|| "The model is a prior, fitted on nothing of this system's. It learns from each hour of the feed, and can be adapted after two days.".into())),
 (WarningCode::NoCounts, age.is_none().then(|| "There are no counts from before this forecast, so it is little more than a guess.".into())),

@@ -41,7 +41,7 @@ fn poll(changes: &[Row], time: &str) -> Value {
 
 pub async fn the_demo_follows_jersey_citys_polls() {
     let (stations, changes) = (rows(&read("stations.csv")), rows(unpacked("status.csv.gz").as_bytes()));
-    // These lie hours apart, so each has its own hour of history.
+
     let polls: Vec<_> =
         unpacked("polls.txt.gz").lines().step_by(50).take(3).map(|time| poll(&changes, time)).collect();
     let reports = |poll: &Value| poll["data"]["stations"].as_array().unwrap().len();
@@ -55,16 +55,13 @@ pub async fn the_demo_follows_jersey_citys_polls() {
     assert_eq!(demo.system, "jersey-city");
     assert_eq!(demo.items("stations").await.len(), reports(&polls[0]));
     replay.show(polls[1].clone());
-    has_stock_of(&database, &polls[1]).await;
+    has_stock_of(&demo, &polls[1]).await;
     demo.stop().await;
 
     replay.show(polls[2].clone());
     let demo = FeedDemo::start(&database, &["--gbfs", &replay.url]).await;
-    has_stock_of(&database, &polls[2]).await;
+    has_stock_of(&demo, &polls[2]).await;
     assert_eq!(demo.items("stations?all=true").await.len(), stations.len());
-    assert_eq!(
-        database.execute("select from stock_history").await,
-        polls.iter().map(reports).sum::<usize>() as u64
-    );
+    assert_eq!(demo.csv("status").await.len(), polls.iter().map(reports).sum::<usize>());
     demo.stop().await;
 }

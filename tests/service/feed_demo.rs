@@ -1,7 +1,9 @@
 use dockcast_domain::time::{DAY, Span};
 use serde_json::{Value, json};
 
-use crate::support::{Database, FeedDemo, NEW_YORK, Replay, TestApp, city, has_stock_of, refusal};
+use crate::support::{
+    Database, FeedDemo, NEW_YORK, Replay, TestApp, city, eventually, has_stock_of, refusal,
+};
 
 /// The city's stations, moved north by some degrees.
 async fn feed(about: Value, north: f64) -> Replay {
@@ -23,24 +25,29 @@ async fn a_feed_alone_becomes_a_system_that_the_next_run_goes_on_with() {
     let about = json!({ "system_id": "Town_Bikes", "name": name, "timezone": NEW_YORK });
     let replay = Replay::start(about, city.station_information(), polls[0].clone()).await;
 
-    let mut demo = FeedDemo::start(&database, &["--gbfs", &replay.url]).await;
-    assert_eq!(database.execute("select from stock").await, 12, "the link comes after the first poll");
+    let demo = FeedDemo::start(&database, &["--gbfs", &replay.url]).await;
+    assert_eq!(database.execute("select from stock_ids").await, 12, "the link comes after the first poll");
     assert_eq!(demo.items("stations").await.len(), 12);
     let system = demo.get("").await.json();
     assert_eq!(
         json!(["slug", "name", "timezone", "us_holidays", "schedule"].map(|field| &system[field])),
         json!(["town-bikes", "Town Bikes", NEW_YORK, true, "when-recommended"])
     );
-    assert!(!demo.prints("There is no model yet: ").await.is_empty());
+
+    let forecast = demo.get("forecasts").await.json();
+    assert_eq!(
+        json!([forecast["warnings"][0]["code"], forecast["items"].as_array().unwrap().len()]),
+        json!(["prior", 12])
+    );
     replay.show(polls[1].clone());
-    has_stock_of(&database, &polls[1]).await;
+    has_stock_of(&demo, &polls[1]).await;
     demo.put_system(json!({ "name": "Ours", "schedule": "monthly" })).await.ok();
     demo.stop().await;
 
     replay.show(polls[2].clone());
     let demo = FeedDemo::start(&database, &["--gbfs", &replay.url]).await;
-    has_stock_of(&database, &polls[2]).await;
-    assert_eq!(database.execute("select from stock_history").await, 3 * 12);
+    has_stock_of(&demo, &polls[2]).await;
+    assert_eq!(demo.csv("status").await.len(), 3 * 12);
     let systems = demo.items("/v1/systems").await;
     assert_eq!(
         json!([systems.len(), systems[0]["name"], systems[0]["schedule"]]),
@@ -65,8 +72,8 @@ async fn options_stand_in_for_what_a_feed_leaves_out_and_other_feeds_keep_their_
         json!(["slug", "name", "timezone", "us_holidays"].map(|field| &system[field])),
         json!(["rad", "Rad", "Europe/Berlin", false])
     );
-    crate::support::eventually("both have stock", async || {
-        (app.database.execute("select from stock").await == 24).then_some(())
+    eventually("both have stock", async || {
+        (app.database.execute("select from stock_ids").await == 24).then_some(())
     })
     .await;
     demo.stop().await;
@@ -90,5 +97,5 @@ async fn a_feed_is_kept_out_of_another_citys_system_and_the_simulated_one() {
         let said = refusal(&mut FeedDemo::command(&app.database, flags)).await;
         assert!(said.contains(expected), "{said}");
     }
-    assert_eq!(app.database.execute("select from stock").await, 0);
+    assert_eq!(app.database.execute("select from stock_ids").await, 0);
 }

@@ -85,7 +85,7 @@ async fn keys_go_with_every_request_to_their_origin_and_with_no_other() {
     let server =
         Process::on(&app.database, &["--gbfs", &feed, "--gbfs-header", &header, "--log", "trace"]).await;
     eventually("there is stock", async || {
-        (app.database.execute("select from stock").await == 12).then_some(())
+        (app.database.execute("select from stock_ids").await == 12).then_some(())
     })
     .await;
     let overheard = overheard.lock().join("\n");
@@ -137,7 +137,7 @@ async fn gzip_is_read_and_the_limit_is_on_what_it_unpacks_to() {
         Process::on(&app.database, &["--gbfs", &format!("city={url}/gbfs.json huge={url}/huge")]).await;
     assert_eq!(logged(&server, r#""system":"huge""#).await["cause"], "the document is over 64 MB");
     eventually("there is stock", async || {
-        (app.database.execute("select from stock").await == 12).then_some(())
+        (app.database.execute("select from stock_ids").await == 12).then_some(())
     })
     .await;
 }

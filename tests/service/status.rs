@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use dockcast::history::{History, stock::digests};
+use dockcast::history::{History, stock};
 use dockcast_domain::time::{ACCEPTED, Hour, Span};
 use dockcast_model::feed::{Digester, HourDigest, Reading};
 use jiff::{SignedDuration, Timestamp};
@@ -66,12 +66,21 @@ async fn derived(app: &TestApp, system: &str) -> impl PartialEq + std::fmt::Debu
     let (history, _) = load(app, system, None).await;
     let stations: Vec<_> = history.stations.iter().map(|station| station.id().to_owned()).collect();
     let present = (stations, history.stations.installed.clone(), history.stations.newest_report);
-    let hours = (history.feed_hours.runs().to_vec(), digests(&history, ACCEPTED).await.unwrap());
+    let hours = (history.feed_hours.runs().to_vec(), digests(&history, ACCEPTED).await);
     (export(&app.for_system(system)).await, present, hours)
 }
 
 async fn number(database: &Database, query: &'static str) -> i64 {
     sqlx::query_scalar(query).fetch_one(&mut database.connect().await).await.unwrap()
+}
+
+/// Those of the hours in `span` that show a station.
+async fn digests(history: &History, span: Span) -> Vec<(Hour, HourDigest)> {
+    let span = history.feed_hours.extent().map_or(span, |polled| polled.intersect(span));
+    span.hours()
+        .zip(stock::digests(history, span).await.unwrap())
+        .filter(|(_, digest)| !digest.is_empty())
+        .collect()
 }
 
 #[tokio::test]
@@ -100,8 +109,8 @@ async fn an_upload_makes_stations_and_the_digests_of_its_polls() {
         (hour, digester.finish())
     };
     let expected: Vec<(Hour, HourDigest)> = runs.into_iter().flat_map(Span::hours).map(expected).collect();
-    assert_eq!(digests(&history, ACCEPTED).await.unwrap(), expected);
-    assert_eq!(digests(&history, Span::new(hour(0), hour(120))).await.unwrap(), expected[1..3]);
+    assert_eq!(digests(&history, ACCEPTED).await, expected);
+    assert_eq!(digests(&history, Span::new(hour(0), hour(120))).await, expected[1..3]);
     app.put_system(json!({ "timezone": "Asia/Kolkata" })).await.refused(409, NEW_YORK);
 }
 
@@ -128,7 +137,7 @@ async fn only_a_station_that_is_in_service_and_reporting_is_read() {
     let mut digester = Digester::new(at(0).as_second(), rows.len());
     digester.poll(at(10).as_second(), &rows.map(|(_, reading)| reading));
     let (history, _) = load(&app, "city", None).await;
-    assert_eq!(digests(&history, ACCEPTED).await.unwrap(), [(hour(0), digester.finish())]);
+    assert_eq!(digests(&history, ACCEPTED).await, [(hour(0), digester.finish())]);
 }
 
 #[tokio::test]
@@ -173,13 +182,17 @@ async fn a_poll_outdates_its_own_hour_alone_and_a_new_time_zone_cuts_the_hours_a
         api.post("stations", "station_id,name\nA,Alder Square\n").await.ok();
     }
     let (mut history, _) = load(&app, "city", None).await;
-    for (minute, first) in [(10, hour(0)), (60, hour(0)), (61, hour(60)), (100, hour(60)), (170, hour(120))] {
+    for (minute, first) in
+        [(10, hour(0)), (20, hour(0)), (60, hour(0)), (61, hour(60)), (100, hour(60)), (170, hour(120))]
+    {
         for api in [&*app, &india] {
             poll(api, at(minute), &[report("A", minute as i32 % 3, 5, at(minute))]).await;
         }
         let outdated;
         (history, outdated) = load(&app, "city", Some(&history)).await;
-        assert_eq!((outdated, history.feed_hours.runs()), (first, &[Span::new(hour(0), first + 1)][..]));
+        // States from before a system's first poll do not follow a feed, so they are all made anew.
+        let expected = if minute == 10 { Hour::MIN } else { first };
+        assert_eq!((outdated, history.feed_hours.runs()), (expected, &[Span::new(hour(0), first + 1)][..]));
     }
     app.put_system(json!({ "timezone": "Asia/Kolkata" })).await.ok();
     assert_eq!(derived(&app, "city").await, derived(&app, "india").await);
@@ -269,8 +282,7 @@ C,10:55,,3,false,true,false,1969-12-31T19:00:00-05:00
     let (history, _) = load(&app, "city", None).await;
     assert_eq!(history.stations.installed, [true, true, false]);
     assert_eq!(history.feed_hours.runs(), [Span::new(first, first + 3)]);
-    let hours: Vec<_> =
-        digests(&history, ACCEPTED).await.unwrap().into_iter().map(|(hour, _)| hour).collect();
+    let hours: Vec<_> = digests(&history, ACCEPTED).await.into_iter().map(|(hour, _)| hour).collect();
     assert_eq!(hours, [first, first + 2], "no station was in service in the hour between");
 
     poll(&app, at(176), &[report("A", 5, 2, at(176))]).await;

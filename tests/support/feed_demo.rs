@@ -99,17 +99,23 @@ impl std::ops::Deref for FeedDemo {
     }
 }
 
-/// Waits until the stored stock is that of a `station_status` document, at every station.
-pub async fn has_stock_of(database: &Database, poll: &Value) {
-    let row = |station: &Value| {
-        let [id, bikes, docks] =
-            ["station_id", "num_bikes_available", "num_docks_available"].map(|name| &station[name]);
-        format!("('{}', {bikes}, {docks})", id.as_str().unwrap())
+/// Waits until the history of stock has every station of a `station_status` document, as it shows them.
+pub async fn has_stock_of(api: &Api, poll: &Value) {
+    let shown = |station: &Value| {
+        ["station_id", "num_bikes_available", "num_docks_available"].map(|name| station[name].clone())
     };
-    let rows: Vec<_> = poll["data"]["stations"].as_array().unwrap().iter().map(row).collect();
-    let query = format!("select from stock where (feed_id, bikes, docks) in ({})", rows.join(", "));
+    let time = jiff::Timestamp::from_second(poll["last_updated"].as_i64().unwrap()).unwrap();
     eventually("the poll is stored", async || {
-        (database.execute(&query).await == rows.len() as u64).then_some(())
+        let mut rows = api.items("status").await;
+        rows.retain(|row| row["time"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap() == time);
+        let stored: Vec<_> =
+            rows.iter().map(|row| ["station_id", "bikes", "docks"].map(|name| row[name].clone())).collect();
+        poll["data"]["stations"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|station| stored.contains(&shown(station)))
+            .then_some(())
     })
     .await;
 }

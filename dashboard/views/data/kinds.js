@@ -6,6 +6,7 @@ export const KINDS = {
   weather: "Weather",
   calendar: "Holidays and events",
   stations: "Station list",
+  status: "History of stock",
   gbfs: "GBFS document",
 };
 /** @typedef {keyof typeof KINDS} Kind */
@@ -15,6 +16,7 @@ const SNIFFED_BYTES = 4096;
 const BY_HEADER = [
   ["gbfs", /"last_updated"|"num_(bikes|vehicles)_available"|"data"\s*:\s*\{\s*"stations"/],
   ["records", /\bdepartures\b/],
+  ["status", /\bbikes\b|bikes_available|available_bikes/],
   ["weather", /temperature|precipitation|utc_offset_seconds/],
   ["trips", /start|depart|origin|ride|trip|from/],
   ["stations", /\b(lat|latitude|capacity)\b/],
@@ -26,6 +28,7 @@ const BY_NAME = [
   ["weather", /weather|meteo/],
   ["records", /records|hourly|counts/],
   ["calendar", /calendar|holiday|event/],
+  ["status", /status|stock/],
   ["stations", /station/],
 ];
 

@@ -16,6 +16,7 @@ const COLUMNS = [
   "end_station_name",
 ];
 const ABSENT = { "": "Choose…", zero: "Had no trips", unknown: "Were not counted" };
+const ABSENT_STOCK = { "": "Choose…", unchanged: "Kept their stock", unknown: "Were not seen" };
 const DATE_HINT = "dmy for day first, mdy for month first, or a pattern such as %d/%m/%Y %H:%M";
 
 /**
@@ -29,8 +30,13 @@ const OPTIONS = [
     make: (name) => field("Station-hours that the file leaves out", select(ABSENT, "", { name })),
   },
   {
+    name: "absent",
+    kinds: ["status"],
+    make: (name) => field("Stations that a poll leaves out", select(ABSENT_STOCK, "", { name })),
+  },
+  {
     name: "date_format",
-    kinds: ["trips", "records"],
+    kinds: ["trips", "records", "status"],
     make: (name) => field("Date format", h("input", { name }), DATE_HINT),
   },
   ...COLUMNS.map((name) => ({

@@ -87,7 +87,7 @@ export async function adaptationCard(context, jobs) {
     title: "Adaptation",
     note: "A new model takes over only if it does better on held-back hours, or as well with newer data.",
   };
-  if (!system.data) return card(heading, nextStep(context));
+  if (!system.data && !system.feed) return card(heading, nextStep(context));
   const underWay = jobs.filter(isUnderWay).map((job) => jobProgress(context, job));
   if (underWay.length > 0) return card(heading, underWay, scheduleField(context));
   const last = jobs.length > 0 && outcome(await api.get(`/jobs/${jobs[0].id}`));

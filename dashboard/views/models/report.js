@@ -202,6 +202,8 @@ export async function reportView(context) {
       tools: model.champion ? badge("Champion", "good") : promoteButton(context, model),
       parent: "models",
     },
-    describe(model, report, ({ station_id }) => names.get(station_id) ?? station_id),
+    model.prior
+      ? notice("info", "This model is a prior. Nothing was fitted: it learns from the feed until it can be adapted.")
+      : describe(model, report, ({ station_id }) => names.get(station_id) ?? station_id),
   );
 }

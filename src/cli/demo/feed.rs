@@ -54,14 +54,13 @@ impl Feed {
         };
         let show = async {
             has_stock.notified().await;
-            print_links(&system.slug)?;
-            // The map needs no model, and the schedule adapts once there is enough history.
+            // This stores a prior, which takes no time. The schedule adapts once there is enough history.
             if system.champion.is_none()
                 && let Err(refusal) = adapt::run(&client, Default::default()).await
             {
                 output::line(&format!("There is no model yet: {refusal:#}"))?;
             }
-            anyhow::Ok(())
+            print_links(&system.slug)
         };
         tokio::try_join!(poll, show).map(drop)
     }

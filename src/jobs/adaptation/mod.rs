@@ -94,10 +94,10 @@ pub async fn start(
     };
     let (preset, tuning) = (request.preset.unwrap_or_default(), request.tuning.clone().unwrap_or_default());
     let settings = |method| Settings::new(method, preset, request.seed.unwrap_or(0).into(), &tuning);
-    let candidates = methods.into_iter().map(settings).collect::<Result<_, _>>()?;
+    let candidates: Vec<_> = methods.into_iter().map(settings).collect::<Result<_, _>>()?;
     let is_plain = request.target.is_none()
         && request.source.is_none()
-        && request.method.is_none()
+        && candidates.len() == 1
         && preset == Preset::Full;
     let prior = windows::of_prior(history).filter(|_| is_plain && history.system.champion_id.is_none());
     let (source, lead_in, target) = match prior {

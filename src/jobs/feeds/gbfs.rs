@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{error::Error, imports, server::app::App};
 
-/// A `ttl` of 0 means "always fresh", not "ask without pause". The longest keeps the hourly history whole.
+/// A `ttl` of 0 means "always fresh", not "ask without pause". Past the longest, no trips could be inferred.
 const TTL_SECONDS: (u64, u64) = (5, 3600);
 /// Stations rarely change, and their list is the larger document.
 const INFORMATION_EVERY: Duration = Duration::from_secs(600);

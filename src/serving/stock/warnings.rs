@@ -11,7 +11,7 @@ use crate::{
     },
 };
 
-/// The history keeps one report an hour, so a feed that works may leave a gap of nearly this.
+/// A feed that works may be polled only once an hour, and its reports are older than its polls.
 const FRESH: SignedDuration = SignedDuration::from_hours(2);
 
 /// The forecast's basis, with the age of the reports that were used and what is wrong with them.

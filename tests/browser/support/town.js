@@ -40,3 +40,16 @@ export function bareRecords(year) {
   const rows = [...counts(year)].map(({ time, station, departures }) => `${station.id},${time}:00,${departures}`);
   return ["station_id,hour,departures", ...rows].join("\n");
 }
+
+/** Three days of polls, ten minutes apart, in which each station drains by day and is refilled at night. */
+export function status() {
+  const rows = [];
+  for (let poll = 0; poll < 3 * 144; poll++) {
+    const time = new Date(Date.UTC(2025, 3, 1, 0, 10 * poll)).toISOString().slice(0, 16);
+    for (const [index, { id, name, lat, lon }] of STATIONS.entries()) {
+      const bikes = Math.max(0, 14 - Math.floor((poll % 144) / (6 + 2 * index))) + (poll % (4 + index) === 0);
+      rows.push([id, name, lat, lon, time, bikes, 20 - bikes].join(","));
+    }
+  }
+  return ["station_id,name,lat,lon,time,bikes,docks", ...rows].join("\n");
+}

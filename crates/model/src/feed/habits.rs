@@ -17,6 +17,8 @@ const RECORD_HALF_LIVES: [f32; 2] = [24.0, 400.0];
 const SLOT_PRIOR: f32 = 2.0;
 /// The hours in which the two remembered lows rise by one.
 const LOW_MEMORIES: [f32; 2] = [12.0, 96.0];
+/// A station's habits count for half once it has been watched this long.
+const HALF_TRUSTED_HOURS: f32 = 4.0;
 /// Margins beyond this many are all alike.
 const AMPLE: f32 = 30.0;
 
@@ -63,8 +65,8 @@ pub struct Usual {
 /// One side of a station's own record.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Record {
-    /// The decayed hours for which it has been watched.
-    pub hours: f32,
+    /// From 0, for a station that has never been watched and so has no habits, toward 1.
+    pub trust: f32,
     /// Its mean hour of the last day, and of the last weeks.
     pub usual: [Usual; 2],
     /// The least margins of the last hours and days. Broken bikes that nobody takes show as a low above zero.
@@ -148,7 +150,7 @@ impl Habits {
     pub fn record(&self, station: usize) -> [Record; 2] {
         let Station { sums, sides, .. } = &self.stations[station];
         [0, 1].map(|side| Record {
-            hours: sums[1].hours,
+            trust: sums[1].hours / (sums[1].hours + HALF_TRUSTED_HOURS),
             usual: sums.map(|sums| sums.usual()[side]),
             ..sides[side]
         })

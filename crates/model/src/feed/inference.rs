@@ -11,8 +11,7 @@ use crate::anchor::shares::{
 
 /// Rounds of expectation and maximisation, between the hidden trips and the hour's rates.
 const ROUNDS: usize = 4;
-/// The dispersion of a station's hour around its share of the system's.
-const DISPERSION: f32 = 4.0;
+
 /// In hours that have both counts and a feed.
 const BIAS_HALF_LIFE: f32 = 500.0;
 /// The trips' worth of evidence that shrinks the system's bias toward none, and a station's toward the system's.
@@ -48,17 +47,15 @@ impl Inference {
         };
         let biases: Vec<[f32; 2]> = watched.iter().map(|&station| bias(station)).collect();
         let mut rates = [0, 1].map(|flow| demand[flow].rate(slot, 0.0, 0.0));
-        let (mut raw, mut swings) = (vec![[0.0; 2]; watched.len()], vec![1.0; watched.len()]);
+        let mut raw = vec![[0.0; 2]; watched.len()];
         for _ in 0..ROUNDS {
             let mut sums = [DecayedCounts::default(); 2];
             for (index, &station) in watched.iter().enumerate() {
                 let (sighted, weight) = (&sighted[station], weight(station));
-                raw[index] = sighted.trips(times(rates, weight).map(|rate| rate * swings[index]));
+                raw[index] = sighted.trips(times(rates, weight));
                 let trips = times(raw[index], biases[index]);
                 let exposure = times(weight, sighted.out.map(|out| (1.0 - out) * sighted.watched));
                 (0..2).for_each(|flow| sums[flow].record(1.0, trips[flow], exposure[flow]));
-                let [observed, expected] = [trips, times(rates, exposure)].map(|[out, back]| out + back);
-                swings[index] = DecayedCounts { observed, expected }.shrunk_ratio(DISPERSION, 1.0);
             }
             rates = [0, 1].map(|flow| demand[flow].rate(slot, sums[flow].observed, sums[flow].expected));
         }

@@ -41,8 +41,7 @@ pub const FEATURES: usize = SIGNS.len();
 pub type Features = [f32; FEATURES];
 /// The precision of each coefficient's normal prior.
 const RIDGE_PENALTY: f64 = 20.0;
-/// A station's habits count for half once it has been watched this long. Before, the chain has more say.
-const HALF_TRUSTED_HOURS: f32 = 4.0;
+
 /// The longest span that is learnt from, in hours. Sums over a longer one are scaled down to it.
 pub const LONGEST_SPAN: usize = 24;
 
@@ -94,8 +93,8 @@ impl RiskSigns {
     /// Calibrates the chances in a station's `risk`, which the chain gave for `periods`. The first of them lies in the
     /// forecast's first hour, and each other in the next.
     pub fn calibrate(&self, station: usize, periods: &[Period], risk: &mut Risk) {
-        let watched = self.records[station][0].hours;
-        let trust = watched / (watched + HALF_TRUSTED_HOURS);
+        // Until a station's habits are known, the chain has more say.
+        let trust = self.records[station][0].trust;
         let [empty, full] = [(0, risk.p_empty), (1, risk.p_full)].map(|(side, chain)| {
             let spans = self.features(station, side, periods, risk).skip(usize::from(periods[0].hours < 1.0));
             // A longer span is never less likely to see it run out.

@@ -6,7 +6,7 @@
 use super::digest::{HOUR_SECONDS, HourDigest, Jump, PARTS, StationDigest};
 
 /// Visits an hour by which a van, or a glitch, moves a given large number of bikes in a given direction.
-const VAN_RATE: f32 = 1e-3;
+const VAN_RATE: f32 = 1.5e-3;
 /// How much sooner a van comes to a station that has run out.
 const VAN_URGENCY: f32 = 4.0;
 /// The chance that a rider has one more companion.
@@ -26,7 +26,7 @@ pub fn hours(seconds: u16) -> f32 {
 /// What the polls showed of one station in one hour. Pairs are for departures, then arrivals.
 #[derive(Clone, Copy, Default)]
 pub struct Sighted {
-    /// In hours, as are the next two.
+    /// In hours, as are the next two. The intervals of vans do not count.
     pub watched: f32,
     interval: f32,
     still: f32,
@@ -52,10 +52,8 @@ impl Sighted {
             let bikes = jump.bikes.abs() as f32 * f32::from(jump.seconds[1]) / f32::from(jump.seconds[0]);
             all[index].riders[flow] += (1.0 - van) * bikes;
             all[index].vans[flow] += van * bikes;
-            // A van hides the riders of its interval, so as many as usual are taken to have come.
-            for (riders, rate) in all[index].riders.iter_mut().zip(rates(index)) {
-                *riders += van * rate * hours(jump.seconds[1]);
-            }
+            // A van hides the riders of its interval.
+            all[index].watched = (all[index].watched - van * hours(jump.seconds[1])).max(0.0);
         }
         all
     }
@@ -94,7 +92,7 @@ impl Sighted {
     /// The expected trips of the watched time, at these rates an hour, with those that cancelled out.
     pub fn trips(&self, [departures, arrivals]: [f32; 2]) -> [f32; 2] {
         let product = departures * arrivals * self.interval * self.interval;
-        let [free, bound, changed] = [self.still - self.still_out, self.still_out, self.watched - self.still]
+        let [free, bound, changed] = [self.still - self.still_out, self.still_out, (self.watched - self.still).max(0.0)]
             .map(|hours| hours / self.interval.max(f32::MIN_POSITIVE));
         let change = (self.riders[0] + self.riders[1]) / changed.max(f32::MIN_POSITIVE);
         // At an empty station the arrival must come first, which rules out half of the orders.
@@ -102,7 +100,7 @@ impl Sighted {
             + bound * hidden_pairs(0.5 * product, 0.0)
             + changed * hidden_pairs(product, change.max(1.0));
         // Trips that nobody saw must not explain all that the rates expect, or each would raise the other without end.
-        let served = (departures * (1.0 - self.out[0]) * arrivals * (1.0 - self.out[1])).max(0.0).sqrt();
+        let served = (departures * arrivals).sqrt() * (1.0 - self.out[0]) * (1.0 - self.out[1]);
         self.riders.map(|riders| riders + hidden.min(MOST_HIDDEN * served * self.watched))
     }
 }
