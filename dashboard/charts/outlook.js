@@ -14,8 +14,7 @@ const YEARS = 3;
  */
 export function earlier(past, month, years) {
   const found = past.find((other) => other.month === yearsBefore(month, years));
-  // A few hours at the edge of a file do not spoil a month.
-  return found && found.known_hours >= 0.95 * found.hours ? found.departures : null;
+  return found?.whole ? found.departures : null;
 }
 
 /** Labels every few months, with the year on a line of its own. @param {string[]} names @param {number} step */

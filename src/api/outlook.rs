@@ -198,6 +198,8 @@ pub struct PastMonth {
     pub hours: usize,
     /// Hours that trips or records cover, or in which the whole system was declared closed.
     pub known_hours: usize,
+    /// At least 95% of its hours are known. A few at the edge of a file do not spoil a month.
+    pub whole: bool,
 }
 
 /// List the departures of past months
@@ -231,6 +233,7 @@ pub async fn list_months(
         departures: sum.departures,
         hours: sum.month.len(),
         known_hours: sum.known_hours,
+        whole: 20 * sum.known_hours >= 19 * sum.month.len(),
     });
-    paging.answer(months.collect(), "month,departures,hours,known_hours")
+    paging.answer(months.collect(), "month,departures,hours,known_hours,whole")
 }

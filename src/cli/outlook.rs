@@ -64,8 +64,7 @@ pub async fn run(client: &Client, options: Outlook) -> Result<()> {
     let mut levels: Vec<_> = answer.months[0].departures.quantiles.keys().map(String::as_str).collect();
     output::sort_levels(&mut levels);
     let row = |MonthOutlook { month, departures, closed_departures, guess }: &MonthOutlook| {
-        let earlier =
-            past.items.iter().find(|past| past.month == year_before(month) && past.known_hours == past.hours);
+        let earlier = past.items.iter().find(|past| past.month == year_before(month) && past.whole);
         let closed = (*closed_departures > 0).then(|| format!("Closures take away {closed_departures}."));
         let notes: Vec<_> = guess.iter().map(|reason| format!("A guess. {reason}")).chain(closed).collect();
         let quantiles = levels.iter().map(|&level| departures.quantiles[level].to_string());

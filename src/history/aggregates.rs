@@ -4,7 +4,7 @@ use dockcast_domain::time::{Span, Spans, WEEK};
 use dockcast_model::Covariates;
 use ndarray::Array2;
 
-use super::{History, panels};
+use super::{History, panels, screening};
 use crate::error::Result;
 
 /// Departures, then arrivals.
@@ -55,9 +55,7 @@ pub struct DaySum {
 
 /// Each day from the first with a stored count in `span` to the last, gaps included.
 pub fn daily_sums(history: &History, span: Span) -> Vec<DaySum> {
-    let [first, end] =
-        [span.from, span.to].map(|bound| history.hours.partition_point(|hour| hour.hour < bound));
-    let (hours, closed) = (&history.hours[first..end], Spans::new(history.closures.of_system()));
+    let (hours, closed) = (history.hours_within(span), Spans::new(history.closures.of_system()));
     let (mut rest, mut days) = (hours, Vec::new());
     let mut start = hours.first().map_or(0, |first| first.hour);
     while !rest.is_empty() {
@@ -77,7 +75,7 @@ pub fn daily_sums(history: &History, span: Span) -> Vec<DaySum> {
                 })
                 .sum(),
             closed_hours: closed.hours_within(day),
-            departures: within.iter().map(|hour| hour.trips.max(hour.recorded)).sum(),
+            departures: within.iter().map(screening::departures).sum::<u64>().cast_signed(),
         });
     }
     days

@@ -24,9 +24,7 @@ pub async fn sums(history: &History, span: Span, stations: Option<&[usize]>) -> 
 }
 
 async fn sum(history: &History, month: Span, stations: Option<&[usize]>) -> Result<MonthSum> {
-    let [first, end] =
-        [month.from, month.to].map(|bound| history.hours.partition_point(|hour| hour.hour < bound));
-    let covered = || history.hours[first..end].iter().filter(|hour| hour.covered);
+    let covered = || history.hours_within(month).iter().filter(|hour| hour.covered);
     let departures = match stations {
         None => covered().map(screening::departures).sum(),
         Some(stations) => of_stations(history, month, stations).await?,

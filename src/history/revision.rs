@@ -127,6 +127,13 @@ impl History {
         self.screening.usable(span).map(Span::len).sum()
     }
 
+    /// The totals of the stored hours within `span`.
+    pub fn hours_within(&self, span: Span) -> &[HourSummary] {
+        let [first, end] =
+            [span.from, span.to].map(|bound| self.hours.partition_point(|hour| hour.hour < bound));
+        &self.hours[first..end.max(first)]
+    }
+
     /// The same, as if the system had no feed.
     pub fn without_feed(&self) -> Self {
         Self { feed_hours: Spans::default().into(), ..self.clone() }

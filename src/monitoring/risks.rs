@@ -24,8 +24,8 @@ const SPAN: Hour = 3;
 const CAUGHT_UP: Hour = WEEK;
 const POOLED: Hour = 14 * DAY;
 
-/// Scores the champion on the spans since its target that the feed has covered. A risk looks nowhere ahead, so it is the
-/// same now as when its span began.
+/// Scores the champion on the spans since its target that the feed has covered. A risk looks nowhere ahead, so it can be
+/// worked out afterwards.
 pub async fn record(forecaster: &Forecaster) -> Result<()> {
     let (history, History { pool, system, feed_hours, .. }) = (&forecaster.history, &*forecaster.history);
     let (Some(feed), Some(_)) = (feed_hours.extent(), system.champion_id) else { return Ok(()) };

@@ -65,7 +65,7 @@ pub fn age_in_words(hours: i64) -> String {
 impl Basis {
     /// The same, for an answer that gives trips where demand was asked for.
     pub fn with_trips_for_demand(&self) -> Self {
-        let message = "No feed has shown when stations are empty or full, so demand is given as the trips that will be recorded.";
+        let message = "The model has no feed to tell when stations are empty or full, so demand is given as the trips that will be recorded.";
         let mut basis = self.clone();
         basis.warnings.push(Warning { code: WarningCode::DemandIsTrips, message: message.into() });
         basis
@@ -96,7 +96,7 @@ impl Basis {
                 format!("This is not now: there are no recent counts or stock, so it starts on {}, where the data ends.", clock.date(from))
             })),
             (WarningCode::Prior, model.recipe.is_prior.then(|| "The model is a prior, fitted on nothing of this system's. It learns from each hour of the feed, and can be adapted after two days.".into())),
-(WarningCode::NoCounts, age.is_none().then(|| "There are no counts from before this forecast, so it is little more than a guess.".into())),
+            (WarningCode::NoCounts, age.is_none().then(|| "There are no counts from before this forecast, so it is little more than a guess.".into())),
             (WarningCode::OldCounts, age.filter(|&age| age > FRESH_HOURS).map(|age| {
                 let age = age_in_words(age.into());
                 let kind = if last_inferred.is_some() { "counts that the feed implies" } else { "usable counts" };

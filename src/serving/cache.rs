@@ -4,7 +4,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use dockcast_domain::time::{DAY, Hour};
 
-use super::{ServedForecast, model::StoredModel, state::RunningState};
+use super::{ServedForecast, flows::Flows, model::StoredModel, state::RunningState};
 use crate::history::History;
 
 /// The last `N` values that were added.
@@ -39,6 +39,8 @@ pub struct ModelCache {
     pub origins: Recent<(i64, Arc<RunningState>), 3>,
     /// Forecasts of the days over which old reports of stock are projected. A poll seldom changes their flows.
     pub days: Recent<Arc<ServedForecast>, 4>,
+    /// Those of the last forecasts, which a poll each minute would otherwise have made again.
+    pub flows: Recent<Arc<Flows>, 3>,
 }
 
 impl ModelCache {
@@ -48,6 +50,7 @@ impl ModelCache {
         cache.models.0.retain(|model| Some(model.id) == champion);
         cache.checkpoints.0.retain(|(_, state)| state.next <= outdated);
         cache.origins.0.retain(|(_, state)| state.next <= outdated);
+        cache.flows.0.retain(|flows| flows.inputs.state.next <= outdated);
         cache.days.0.retain(|day| day.from + DAY <= outdated);
         cache
     }

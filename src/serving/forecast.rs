@@ -28,7 +28,7 @@ pub struct ServedForecast {
     pub basis: Basis,
     pub active: Vec<bool>,
     /// Zero where it is closed.
-    pub flows: Forecast,
+    pub flows: Arc<Forecast>,
     pub(super) closed: Option<ClosedHours>,
     /// By station: the API's default answer, once it has been written.
     pub answers: Vec<OnceLock<Bytes>>,

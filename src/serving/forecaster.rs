@@ -3,7 +3,6 @@
 use std::sync::{Arc, OnceLock};
 
 use dockcast_domain::time::{ACCEPTED, DAY, Hour, Span};
-use dockcast_model::Forecast;
 use parking_lot::Mutex;
 use sqlx::PgPool;
 
@@ -11,13 +10,14 @@ use super::{
     ServedForecast,
     basis::Basis,
     cache::{ModelCache, Recent},
+    flows::Inputs,
     model::StoredModel,
     state::RunningState,
 };
 use crate::{
     compute,
     error::{Error, Result},
-    history::{History, closures::ClosedHours, covariates, panels},
+    history::{History, covariates, panels},
 };
 
 /// States are kept at the last few UTC midnights of data, so that a late correction replays little.
@@ -159,12 +159,16 @@ impl Forecaster {
         let mut active = state.presence.active(history);
         query.also.into_iter().for_each(|station| active[station] = true);
         let closed = history.closures.ahead(&history.stations, span);
-        let (flows, active, closed) = compute::briefly(move || {
-            let mut flows = state.model.forecast(&covariates, &active);
-            closed.iter().for_each(|closed| close(&mut flows, closed));
-            (flows, active, closed)
-        })
-        .await?;
+        let inputs = Inputs { state, covariates, active: active.clone(), closed: closed.clone() };
+        let kept = self.cache.lock().flows.iter().find(|flows| flows.inputs.are_same(&inputs)).cloned();
+        let flows = match kept {
+            Some(flows) => flows.forecast.clone(),
+            None => {
+                let flows = Arc::new(compute::briefly(move || inputs.forecast()).await?);
+                self.cache.lock().flows.add(flows.clone());
+                flows.forecast.clone()
+            }
+        };
         let hours = span.hours().map(|hour| history.clock.show(hour)).collect();
         let answers = vec![OnceLock::new(); active.len()];
         let forecast = Arc::new(ServedForecast {
@@ -215,18 +219,5 @@ impl Forecaster {
         let state = Arc::new(state.advance(history, until).await?);
         self.cache.lock().origins.add((model.id, state.clone()));
         Ok(state)
-    }
-}
-
-/// Leaves no trips, and no demand, in the hours that are closed.
-fn close(forecast: &mut Forecast, closed: &ClosedHours) {
-    let Forecast { departures, arrivals, demand, .. } = forecast;
-    let demand = demand.as_mut().map(|demand| [Some(&mut demand.departures), demand.arrivals.as_mut()]);
-    for flows in [[Some(departures), arrivals.as_mut()]].into_iter().chain(demand) {
-        for (flow, closed) in flows.into_iter().flatten().zip(closed) {
-            for trips in [&mut flow.mean, &mut flow.anchor] {
-                trips.zip_mut_with(&closed.t(), |trips, &closed| *trips = if closed { 0.0 } else { *trips });
-            }
-        }
     }
 }

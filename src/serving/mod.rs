@@ -3,6 +3,7 @@
 pub mod basis;
 pub mod bundle;
 mod cache;
+mod flows;
 mod forecast;
 mod forecaster;
 mod model;

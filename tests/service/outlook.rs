@@ -114,6 +114,7 @@ async fn districts_add_up_and_closures_are_taken_off() {
         departures(&city, "2024-01-01", "2024-02-01")
     );
     assert_eq!(counted[1]["known_hours"], (11 * 24).to_string());
+    assert_eq!([&counted[0]["whole"], &counted[1]["whole"]], ["true", "false"]);
 
     app.post_json(
         "closures",

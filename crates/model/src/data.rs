@@ -38,6 +38,15 @@ impl Covariates {
         usize::from(self.weekday) * 24 + usize::from(self.hour_of_day)
     }
 
+    /// As `==`, but weather that is unknown in both is the same.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let weather =
+            |at: &Self| [at.temperature_c, at.precipitation_mm, at.next_precipitation_mm].map(f32::to_bits);
+        let calendar =
+            |at: &Self| Self { temperature_c: 0.0, precipitation_mm: 0.0, next_precipitation_mm: 0.0, ..*at };
+        weather(self) == weather(other) && calendar(self) == calendar(other)
+    }
+
     /// An hour of the week, in no particular week, without holidays, events or known weather.
     pub(crate) fn of_plain_week(hour: Hour) -> Self {
         Self {

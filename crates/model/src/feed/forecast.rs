@@ -19,7 +19,6 @@ use crate::{
 
 /// However often a station is empty, it is taken to serve this share of its riders.
 const LEAST_SERVED: f32 = 0.05;
-
 /// In trips. A few stations, or a quiet hour, say little about the system as a whole.
 const SYSTEM_PRIOR: f32 = 20.0;
 

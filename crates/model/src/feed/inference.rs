@@ -11,7 +11,6 @@ use crate::anchor::shares::{
 
 /// Rounds of expectation and maximisation, between the hidden trips and the hour's rates.
 const ROUNDS: usize = 4;
-
 /// In hours that have both counts and a feed.
 const BIAS_HALF_LIFE: f32 = 500.0;
 /// The trips' worth of evidence that shrinks the system's bias toward none, and a station's toward the system's.
@@ -52,7 +51,7 @@ impl Inference {
             let mut sums = [DecayedCounts::default(); 2];
             for (index, &station) in watched.iter().enumerate() {
                 let (sighted, weight) = (&sighted[station], weight(station));
-                raw[index] = sighted.trips(times(rates, weight));
+                raw[index] = sighted.trips(times(rates, weight), biases[index][0].max(biases[index][1]));
                 let trips = times(raw[index], biases[index]);
                 let exposure = times(weight, sighted.out.map(|out| (1.0 - out) * sighted.watched));
                 (0..2).for_each(|flow| sums[flow].record(1.0, trips[flow], exposure[flow]));

@@ -41,7 +41,6 @@ pub const FEATURES: usize = SIGNS.len();
 pub type Features = [f32; FEATURES];
 /// The precision of each coefficient's normal prior.
 const RIDGE_PENALTY: f64 = 20.0;
-
 /// The longest span that is learnt from, in hours. Sums over a longer one are scaled down to it.
 pub const LONGEST_SPAN: usize = 24;
 

@@ -11,7 +11,6 @@ const VAN_RATE: f32 = 1.5e-3;
 const VAN_URGENCY: f32 = 4.0;
 /// The chance that a rider has one more companion.
 const COMPANION: f32 = 0.2;
-
 /// Riders come in bunches of about this length, as from a train.
 const BUNCH_HOURS: f32 = 5.0 / 60.0;
 /// The most that such a bunch adds to the time without bikes or docks, as a share of its length.
@@ -89,11 +88,13 @@ impl Sighted {
         }
     }
 
-    /// The expected trips of the watched time, at these rates an hour, with those that cancelled out.
-    pub fn trips(&self, [departures, arrivals]: [f32; 2]) -> [f32; 2] {
+    /// The expected trips of the watched time, at these rates an hour, with those that cancelled out. The caller
+    /// will multiply them by at most `bias`.
+    pub fn trips(&self, [departures, arrivals]: [f32; 2], bias: f32) -> [f32; 2] {
         let product = departures * arrivals * self.interval * self.interval;
-        let [free, bound, changed] = [self.still - self.still_out, self.still_out, (self.watched - self.still).max(0.0)]
-            .map(|hours| hours / self.interval.max(f32::MIN_POSITIVE));
+        let [free, bound, changed] =
+            [self.still - self.still_out, self.still_out, (self.watched - self.still).max(0.0)]
+                .map(|hours| hours / self.interval.max(f32::MIN_POSITIVE));
         let change = (self.riders[0] + self.riders[1]) / changed.max(f32::MIN_POSITIVE);
         // At an empty station the arrival must come first, which rules out half of the orders.
         let hidden = free * hidden_pairs(product, 0.0)
@@ -101,7 +102,7 @@ impl Sighted {
             + changed * hidden_pairs(product, change.max(1.0));
         // Trips that nobody saw must not explain all that the rates expect, or each would raise the other without end.
         let served = (departures * arrivals).sqrt() * (1.0 - self.out[0]) * (1.0 - self.out[1]);
-        self.riders.map(|riders| riders + hidden.min(MOST_HIDDEN * served * self.watched))
+        self.riders.map(|riders| riders + hidden.min(MOST_HIDDEN * served * self.watched / bias.max(1.0)))
     }
 }
 

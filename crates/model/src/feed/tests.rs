@@ -154,6 +154,18 @@ fn inference_stays_bounded_however_rare_the_polls_and_empty_the_stations() {
 }
 
 #[test]
+fn a_large_bias_does_not_feed_on_itself_once_the_counts_stop() {
+    // The feed shows a third of the riders who are counted.
+    let mut panel = town(&[[3.0; 2]; 12], 8 * WEEK, 60, DOCKS, |_, bikes| bikes).panel;
+    [&mut panel.departures, panel.arrivals.as_mut().unwrap()].into_iter().for_each(|counts| *counts *= 3.0);
+    let (mut feed, taught) = (FeedState::new(12), 2 * WEEK as usize);
+    feed.complete(&panel.rows(0..taught));
+    let late = panel.rows(taught..panel.covariates.len());
+    let share = feed.complete(&without_counts(&late)).departures.sum() / late.departures.sum();
+    assert!((0.7..1.3).contains(&share), "{share}");
+}
+
+#[test]
 fn a_feed_that_stands_still_is_no_fall_in_demand_unless_it_does_so_every_night() {
     let mut panel = without_counts(&town(&[[4.0; 2]; 12], 2 * WEEK, 10, DOCKS, |_, bikes| bikes).panel);
     let still = town(&[[0.0; 2]; 12], 1, 10, DOCKS, |_, bikes| bikes).panel.stock.remove(0);

@@ -1,5 +1,5 @@
-//! The factor that the stock puts on a forecast of trips: a Poisson regression on what the chain
-//! expects a station to serve.
+//! The factor that the stock puts on a forecast of trips: a Poisson regression on what the chain expects
+//! a station to serve.
 
 use super::habits::{Record, Usual};
 use crate::{
@@ -109,7 +109,6 @@ fn factor(log_factor: f32) -> f32 {
 #[derive(Clone, Debug)]
 pub struct StockCorrection {
     pub coefficients: Features,
-
     pub variance: [f32; VARIANCE_SIGNS.len()],
 }
 
@@ -117,7 +116,6 @@ impl Default for StockCorrection {
     fn default() -> Self {
         Self {
             coefficients: std::array::from_fn(|index| SIGNS[index % SIGNS.len()].1[index / SIGNS.len()]),
-
             variance: VARIANCE_SIGNS.map(|(_, prior)| prior),
         }
     }
