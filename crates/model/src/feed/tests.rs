@@ -155,14 +155,21 @@ fn inference_stays_bounded_however_rare_the_polls_and_empty_the_stations() {
 
 #[test]
 fn a_large_bias_does_not_feed_on_itself_once_the_counts_stop() {
-    // The feed shows a third of the riders who are counted.
-    let mut panel = town(&[[3.0; 2]; 12], 8 * WEEK, 60, DOCKS, |_, bikes| bikes).panel;
-    [&mut panel.departures, panel.arrivals.as_mut().unwrap()].into_iter().for_each(|counts| *counts *= 3.0);
-    let (mut feed, taught) = (FeedState::new(12), 2 * WEEK as usize);
-    feed.complete(&panel.rows(0..taught));
-    let late = panel.rows(taught..panel.covariates.len());
-    let share = feed.complete(&without_counts(&late)).departures.sum() / late.departures.sum();
-    assert!((0.7..1.3).contains(&share), "{share}");
+    // The last six stations have riders, who are counted, but their stock never moves.
+    let polled = |rate: f32, weeks: Hour| {
+        town(&[[[rate; 2]; 6], [[0.0; 2]; 6]].concat(), weeks * WEEK, 10, DOCKS, |_, bikes| bikes).panel
+    };
+    let mut counted = polled(4.0, 2);
+    for counts in [&mut counted.departures, counted.arrivals.as_mut().unwrap()] {
+        (6..12).for_each(|station| counts.column_mut(station).fill(station as f32 - 4.0));
+    }
+    let mut feed = FeedState::new(12);
+    feed.complete(&counted);
+    // Then the others get half as many riders again, which raises what is expected of those six.
+    let inferred =
+        feed.complete(&without_counts(&polled(6.0, 8).rows(2 * WEEK as usize..8 * WEEK as usize))).departures;
+    let most = inferred.fold(0.0, |most: f32, &trips| if trips < most { most } else { trips });
+    assert!(most < 30.0, "{most} trips in an hour");
 }
 
 #[test]
