@@ -54,7 +54,9 @@ pub async fn run(service: Service, city: &City, month: Span, stations: usize) {
             "status?from=2025-05-30&to=2025-05-31&format=csv",
         ])
         .await;
-    report("dockcast lost", service.command("lost").await, "");
+    for arguments in ["stock", "lost"] {
+        report(&format!("dockcast {arguments}"), service.command(arguments).await, "");
+    }
     service
         .heavy(
             "undo the month of status",

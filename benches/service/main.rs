@@ -106,7 +106,6 @@ async fn reads(service: &Service) {
         .read_each(&[
             "forecasts?hours=168&format=csv",
             "totals?hours=168",
-            "stock?hours=24",
             "stations",
             "records?from=2025-05-01&format=csv",
             "records?from=2025-05-01",
@@ -121,7 +120,7 @@ async fn reads(service: &Service) {
             "months?stations=S001",
         ])
         .await;
-    for arguments in ["forecast S001", "forecast", "forecast --format csv", "stock", "outlook", "coverage"] {
+    for arguments in ["forecast S001", "forecast", "forecast --format csv", "outlook", "coverage"] {
         report(&format!("dockcast {arguments}"), service.command(arguments).await, "");
     }
 }

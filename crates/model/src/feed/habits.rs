@@ -18,7 +18,7 @@ const SLOT_PRIOR: f32 = 2.0;
 /// The hours in which the two remembered lows rise by one.
 const LOW_MEMORIES: [f32; 2] = [12.0, 96.0];
 /// A station's habits count for half once it has been watched this long.
-const HALF_TRUSTED_HOURS: f32 = 4.0;
+const HALF_TRUSTED_HOURS: f32 = 0.5;
 /// Margins beyond this many are all alike.
 const AMPLE: f32 = 30.0;
 
