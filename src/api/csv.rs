@@ -6,6 +6,9 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use csv::{ByteRecord, Writer, WriterBuilder};
+use futures_util::{Stream, StreamExt, stream};
+
+use crate::error::Result;
 
 /// Writes rows into memory. Users' text stays text in a spreadsheet.
 pub struct CsvWriter {
@@ -51,6 +54,13 @@ impl CsvWriter {
     pub fn finish(self) -> Vec<u8> {
         self.rows.into_inner().expect("memory takes rows of any length")
     }
+}
+
+/// A table that is too large to hold. Each item of `rows` is some whole rows.
+pub fn streamed(columns: &[&str], rows: impl Stream<Item = Result<Vec<u8>>> + Send + 'static) -> Response {
+    let mut header = CsvWriter::default();
+    header.row(columns);
+    response(Body::from_stream(stream::iter([Ok(header.finish())]).chain(rows)))
 }
 
 pub fn response(body: impl Into<Body>) -> Response {

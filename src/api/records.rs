@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use axum::{
     Json,
-    body::Body,
     extract::State,
     response::{IntoResponse, Response},
 };
 use dockcast_domain::time::{ACCEPTED, Hour, LocalTime, Span};
-use futures_util::{StreamExt, stream};
+use futures_util::stream;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -110,9 +109,7 @@ fn stream_csv(history: Arc<History>, span: Span, stations: Vec<usize>) -> Respon
         let text = compute::briefly(move || write_csv(&held.0, &hours, &held.1)).await?;
         Ok(Some((text, (shared, span))))
     });
-    let mut header = CsvWriter::default();
-    header.row(["station_id", "hour", "departures", "arrivals", "source", "covered"]);
-    super::csv::response(Body::from_stream(stream::iter([Ok(header.finish())]).chain(rows)))
+    super::csv::streamed(&["station_id", "hour", "departures", "arrivals", "source", "covered"], rows)
 }
 
 fn write_csv(history: &History, hours: &[HourCounts], stations: &[usize]) -> Vec<u8> {

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use axum::{
     Json,
-    body::Body,
     extract::State,
     response::{IntoResponse, Response},
 };
 use dockcast_domain::time::{ACCEPTED, LocalTime};
 use dockcast_files::StockReport;
-use futures_util::{StreamExt, stream};
+use futures_util::stream;
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -172,7 +171,5 @@ fn stream_csv(listing: Arc<Listing>, polls: Polls) -> Response {
         let held = listing.clone();
         Ok(Some((compute::briefly(move || held.csv(&batch)).await??, (listing, polls))))
     });
-    let mut header = CsvWriter::default();
-    header.row(COLUMNS);
-    super::csv::response(Body::from_stream(stream::iter([Ok(header.finish())]).chain(rows)))
+    super::csv::streamed(&COLUMNS, rows)
 }

@@ -1,12 +1,11 @@
 //! `dockcast models` and `dockcast monitor`.
 
-use dockcast_model::feed::RiskScores;
 use std::{io::Write, path::PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use dockcast_domain::notes::{LISTED, cap};
-use dockcast_model::{Report, report::Shift};
+use dockcast_model::{Report, feed::RiskScores, report::Shift};
 use reqwest::Method;
 
 use super::{

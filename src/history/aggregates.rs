@@ -22,7 +22,7 @@ pub async fn hourly_sums(
         let counts = stations.unwrap_or(&all).iter().map(|&station| counts[[row, station]]);
         counts.filter(|count| !count.is_nan()).map(|count| count as u64).reduce(|a, b| a + b)
     };
-    let flows = [Some(&panel.departures), panel.arrivals.as_ref()];
+    let flows = panel.flows();
     let rows = panel.covariates.iter().enumerate();
     Ok(rows.map(|(row, &covariates)| (covariates, flows.map(|counts| sum(counts?, row)))).collect())
 }

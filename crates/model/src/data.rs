@@ -4,7 +4,7 @@ use dockcast_domain::{
     stations::Station,
     time::{DAY, Hour},
 };
-use ndarray::{Array2, s};
+use ndarray::{Array2, ArrayView1, s};
 
 use crate::feed::{HourDigest, RiskSigns};
 
@@ -77,6 +77,16 @@ pub struct Panel {
 }
 
 impl Panel {
+    /// Departures, then arrivals.
+    pub fn flows(&self) -> [Option<&Array2<f32>>; 2] {
+        [Some(&self.departures), self.arrivals.as_ref()]
+    }
+
+    /// Every station's departures, then arrivals, in one row.
+    pub(crate) fn flows_in(&self, row: usize) -> [Option<ArrayView1<'_, f32>>; 2] {
+        self.flows().map(|counts| Some(counts?.row(row)))
+    }
+
     /// A copy of some rows.
     pub fn rows(&self, rows: std::ops::Range<usize>) -> Panel {
         let cut = |counts: &Array2<f32>| counts.slice(s![rows.clone(), ..]).to_owned();

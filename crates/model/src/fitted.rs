@@ -111,14 +111,10 @@ pub enum ModelState {
 impl ModelState {
     /// Takes in one row of a panel, whose columns are the stations that the state was made for.
     pub fn observe(&mut self, panel: &Panel, row: usize) {
-        let departures = panel.departures.row(row);
         match self {
             Self::Full(state) => state.observe(panel, row),
-            Self::Paper(_) if departures.iter().all(|count| count.is_nan()) => {}
-            Self::Paper(state) => {
-                let arrivals = panel.arrivals.as_ref().map(|counts| counts.row(row));
-                state.observe(&panel.covariates[row], [Some(departures), arrivals]);
-            }
+            Self::Paper(_) if panel.departures.row(row).iter().all(|count| count.is_nan()) => {}
+            Self::Paper(state) => state.observe(&panel.covariates[row], panel.flows_in(row)),
         }
     }
 

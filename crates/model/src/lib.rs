@@ -7,8 +7,9 @@
 //! | 3. Trimmed transport | `transport` |
 //! | 4. Predictor | `predictor` |
 //!
-//! `feed` infers trips and demand from a feed of stock, and `stock` follows a station's bikes. `full` assembles them all into the default preset, by way of `transfer`. `paper` has the paper's own anchor and
-//! predictor. `artifact` stores both, and `docs/method.md` in the repository gives the equations.
+//! `feed` infers trips and demand from a feed of stock, and `stock` follows a station's bikes. `full` assembles them all
+//! into the default preset, by way of `transfer`. `paper` has the paper's own anchor and predictor. `artifact` stores both,
+//! and `docs/method.md` in the repository gives the equations.
 //!
 //! # Example
 //!

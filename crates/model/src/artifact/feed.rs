@@ -26,6 +26,6 @@ pub fn exchange(archive: &mut Archive, model: &mut FeedModel) -> Result {
         )?;
 
         let entries = ["stock/variance_signs", "stock/variance_coefficients"];
-        learners::regression(archive, entries, &trips::variance_names(), &mut correction.variance).map(drop)
+        learners::regression(archive, entries, &trips::variance_names(), &mut correction.variance)
     })
 }

@@ -59,7 +59,7 @@ pub fn exchange([anchor, transport, predictor]: &mut [Archive; 3], model: &mut F
         learners::coefficients(archive, "correction/coefficients", &features, &mut correction.coefficients)?;
         learners::trees(archive, "correction/trees", &features, FEATURES, &mut correction.trees)?;
         let entries = ["dispersion/covariates", "dispersion/coefficients"];
-        learners::regression(archive, entries, &DISPERSION_NAMES, &mut dispersion.coefficients).map(drop)
+        learners::regression(archive, entries, &DISPERSION_NAMES, &mut dispersion.coefficients)
     })
 }
 

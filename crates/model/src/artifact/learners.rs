@@ -22,21 +22,14 @@ pub fn coefficients(
     Ok(())
 }
 
-/// A regression that has priors, as the entries of its features' names and of their coefficients. Returns today's index
-/// of each stored feature.
-pub fn regression(
-    archive: &mut Archive,
-    entries: [&str; 2],
-    names: &[&str],
-    values: &mut [f32],
-) -> Result<Vec<usize>> {
+/// A regression that has priors, as the entries of its features' names and of their coefficients.
+pub fn regression(archive: &mut Archive, entries: [&str; 2], names: &[&str], values: &mut [f32]) -> Result {
     let features = archive.names(entries[0], names)?;
     if !features.is_empty() {
         // Beside fitted coefficients, the neutral one is zero and not its prior.
         values.fill(0.0);
     }
-    coefficients(archive, entries[1], &features, values)?;
-    Ok(features)
+    coefficients(archive, entries[1], &features, values)
 }
 
 /// Trees on rows of `width` features. `features` gives today's index of each stored one.

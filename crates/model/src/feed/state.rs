@@ -135,9 +135,9 @@ impl FeedState {
 
     /// Takes in one row of a panel, whose columns are the stations that the state was made for.
     pub fn observe(&mut self, panel: &Panel, row: usize) -> FeedHour {
-        let counts = [Some(&panel.departures), panel.arrivals.as_ref()].map(|flow| {
-            flow.map_or_else(|| vec![f32::NAN; self.readings.len()], |counts| counts.row(row).to_vec())
-        });
+        let counts = panel
+            .flows_in(row)
+            .map(|flow| flow.map_or_else(|| vec![f32::NAN; self.readings.len()], |counts| counts.to_vec()));
         let digest = panel.stock.get(row).filter(|digest| !digest.is_empty());
         if digest.is_none() && !counts[0].iter().any(|&count| is_known(count)) {
             return FeedHour { trips: counts, shortages: Vec::new() };

@@ -132,7 +132,8 @@ impl StockCorrection {
             let (mean, weight) = (signs.trips.mean * factor(linear), (1.0 + 0.15 * signs.demand).recip());
             (weight * (count - mean), weight * mean)
         });
-        let means: Vec<f32> = rows.iter().map(|(signs, _)| fitted.correct(signs).mean).collect();
+        let means: Vec<f32> =
+            rows.iter().zip(&features).map(|((signs, _), features)| fitted.mean(signs, features)).collect();
         let features: Vec<_> =
             rows.iter().zip(&means).map(|((signs, _), &mean)| variance_features(signs, mean)).collect();
         fitted.variance = glm::fit(&features, fitted.variance, VARIANCE_RIDGE_PENALTY, |index, linear| {
@@ -144,9 +145,13 @@ impl StockCorrection {
         fitted
     }
 
+    fn mean(&self, signs: &StockSigns, features: &Features) -> f32 {
+        signs.trips.mean * factor(glm::dot(&self.coefficients, features))
+    }
+
     /// The forecast of a station-hour, given the stock.
     pub fn correct(&self, signs: &StockSigns) -> NegativeBinomial {
-        let mean = signs.trips.mean * factor(glm::dot(&self.coefficients, &features(signs)));
+        let mean = self.mean(signs, &features(signs));
         let spread = factor(glm::dot(&self.variance, &variance_features(signs, mean)));
         NegativeBinomial { mean, dispersion: signs.trips.dispersion / spread }
     }

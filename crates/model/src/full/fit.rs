@@ -99,7 +99,7 @@ fn fit_counts(
         let windows: Vec<TrainingWindow> = (panels.iter().enumerate())
             .map(|(index, panel)| TrainingWindow {
                 covariates: &panel.covariates,
-                counts: [Some(&panel.departures), panel.arrivals.as_ref()][flow].unwrap_or(&unknown).view(),
+                counts: panel.flows()[flow].unwrap_or(&unknown).view(),
                 warm_up: warm_ups[index],
                 weight: window_weight(settings, index + 1 == panels.len(), source.is_some()),
             })
@@ -121,10 +121,7 @@ fn fit_counts(
     if let Some(lead_in) = dataset.lead_in.as_ref().filter(|lead_in| first_known_hour(lead_in).is_some()) {
         system.learnt.flows.iter_mut().for_each(|flow| flow.resume_at(&lead_in.covariates[0]));
         for (row, covariates) in lead_in.covariates.iter().enumerate() {
-            system.observe(
-                covariates,
-                [Some(lead_in.departures.row(row)), lead_in.arrivals.as_ref().map(|counts| counts.row(row))],
-            );
+            system.observe(covariates, lead_in.flows_in(row));
         }
     }
     system.learnt.flows.iter_mut().for_each(|flow| flow.resume_at(&target.covariates[0]));

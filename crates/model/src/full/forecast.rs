@@ -58,7 +58,7 @@ impl FullState {
         let inferred = self.feed.as_mut().map(|feed| feed.observe(panel, row).trips);
         let [departures, arrivals] = match &inferred {
             Some(flows) => flows.each_ref().map(|trips| Some(ArrayView1::from(trips))),
-            None => [Some(&panel.departures), panel.arrivals.as_ref()].map(|counts| Some(counts?.row(row))),
+            None => panel.flows_in(row),
         };
         if departures.iter().flatten().all(|count| count.is_nan()) {
             self.pass(&panel.covariates[row]);

@@ -45,7 +45,7 @@ pub fn fit_seasons(dataset: &Dataset, departures: &TotalFilter, flows: usize) ->
     };
     let of_stations = |flow: usize| {
         let sample = dataset.years.sample.as_ref()?;
-        let counts = [Some(&sample.departures), sample.arrivals.as_ref()][flow]?;
+        let counts = sample.flows()[flow]?;
         Some(fit_stations(nodes, &sample.covariates, counts.view()))
     };
     let or_none = |flow| of_stations(flow).unwrap_or_else(|| StationSeasons::new(dataset.stations.len()));
